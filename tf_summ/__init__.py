@@ -1,0 +1,1 @@
+"""Abstractive news summarisation with pointer-generator networks."""

@@ -1,0 +1,158 @@
+"""Every setting of a run, and the presets. Each field is also a flag."""
+
+import dataclasses
+import math
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from tf_summ.errors import UserError
+
+T = TypeVar("T")
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "seq2seq": {"pointer_gen": False, "max_summary_steps": 120},
+    "pg": {"max_summary_steps": 120},
+    "pgc": {"coverage": True, "coverage_last_steps": 3000, "max_summary_steps": 120},
+}
+PRESETS["gcd"] = {
+    "general_context": True,
+    "attention_scale": 1.0,
+    "attention_query": "cell",
+    "strip_punctuation": True,
+    "batch_size": 32,
+    "epochs": 27,
+    "beam_size": 3,
+    "block_ngrams": 3,
+}
+PRESETS["gcdc"] = PRESETS["gcd"] | {"coverage": True}
+
+
+def _setting(default: T, doc: str, **rules: Any) -> T:
+    """A field with its help text and its rules.
+
+    The rules are `low` and `high` (inclusive), `above` (exclusive), `choices`, and
+    `fixed` for a setting that shapes the weights, so that a run cannot change it.
+    """
+    return dataclasses.field(default=default, metadata={"doc": doc, **rules})
+
+
+@dataclass(frozen=True)
+class Config:
+    """The defaults are those of See et al.'s code."""
+
+    # The network.
+    model: str = _setting("pg", "The preset.", choices=tuple(PRESETS))
+    pointer_gen: bool = _setting(True, "Copy words from the article.", fixed=True)
+    general_context: bool = _setting(
+        False, "Show the network the mean of the encoder's states.", fixed=True
+    )
+    coverage: bool = _setting(False, "Use coverage; when training, from now on.")
+    hidden_dim: int = _setting(256, "Width of the LSTMs.", low=2, fixed=True)
+    emb_dim: int = _setting(128, "Width of the embedding.", low=1, fixed=True)
+    attention_scale: float = _setting(
+        2.0, "Width of the attention over hidden_dim.", above=0, fixed=True
+    )
+    attention_query: str = _setting(
+        "both",
+        "Which of the decoder's states attention reads.",
+        choices=("both", "cell"),
+        fixed=True,
+    )
+    vocab_size: int = _setting(
+        50000, "Words to use, with the 4 special ones; 0 for all.", low=0
+    )
+
+    # The data.
+    data_path: str = _setting("", "Glob of .bin files.")
+    val_path: str = _setting("", "Glob of .bin files to validate on.")
+    max_examples: int = _setting(0, "Use only the first N; 0 for all.", low=0)
+    max_enc_steps: int = _setting(400, "Cut articles to this many tokens.", low=1)
+    max_dec_steps: int = _setting(
+        100, "Most tokens in a summary, in the mode it is given in.", low=1
+    )
+    strip_punctuation: bool = _setting(
+        False, "Drop punctuation other than periods, quotes and parentheses."
+    )
+
+    # Training.
+    batch_size: int = _setting(16, "Examples in a step.", low=1)
+    epochs: int = _setting(13, "Passes over the data in all; 0 for no limit.", low=0)
+    max_steps: int = _setting(0, "Steps in all; 0 for no limit.", low=0)
+    lr: float = _setting(0.15, "Learning rate.", above=0)
+    adagrad_init_acc: float = _setting(0.1, "Adagrad's first accumulator.", above=0)
+    max_grad_norm: float = _setting(2.0, "Clip the gradient to this norm.", above=0)
+    rand_unif_init_mag: float = _setting(0.02, "Range of uniform weights.", low=0)
+    trunc_norm_init_std: float = _setting(1e-4, "Spread of normal weights.", low=0)
+    cov_loss_wt: float = _setting(1.0, "Weight of the coverage loss.", low=0)
+    coverage_last_steps: int = _setting(
+        0, "Use coverage only in the last N steps; 0 for all of them.", low=0
+    )
+    coverage_from_step: int = _setting(
+        -1, "Start coverage after this step; -1 follows coverage_last_steps.", low=-1
+    )
+    seed: int = _setting(111, "Seeds weights and data order.", low=0, high=2**31 - 1)
+    save_every_steps: int = _setting(0, "Checkpoint interval; 0 for 60 s.", low=0)
+    log_every_steps: int = _setting(10, "Interval of metrics and events.", low=1)
+    val_every_steps: int = _setting(
+        0, "Validation interval; 0 for a tenth of the run, from 100 to 2000.", low=0
+    )
+    val_examples: int = _setting(
+        1000, "Validate on this many, evenly spaced; 0 for all.", low=0
+    )
+
+    # Decoding.
+    beam_size: int = _setting(4, "Width of the beam.", low=1, high=100)
+    min_dec_steps: int = _setting(35, "Fewest tokens before STOP.", low=0)
+    max_summary_steps: int = _setting(
+        100, "Most tokens to decode; max_dec_steps sets it in decode mode.", low=1
+    )
+    block_ngrams: int = _setting(0, "Never repeat an n-gram; 0 for off.", low=0)
+    length_norm: str = _setting(
+        "mean", "How log P is weighed against length.", choices=("mean", "wu")
+    )
+    length_penalty: float = _setting(1.0, "Exponent of length_norm=wu.", low=0)
+    initial_attention: bool = _setting(
+        False, "Attend once before decoding, as the original does."
+    )
+
+    def __post_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            value = getattr(self, field.name)
+            if need := _unmet_rule(value, dict(field.metadata)):
+                raise UserError(f"--{field.name} is {value}, but must be {need}.")
+
+    @property
+    def attention_dim(self) -> int:
+        return math.ceil(self.attention_scale * self.hidden_dim)
+
+    def replace(self, **changes: Any) -> "Config":
+        return dataclasses.replace(self, **changes)
+
+
+FIELDS = frozenset(field.name for field in dataclasses.fields(Config))
+FIXED = tuple(f.name for f in dataclasses.fields(Config) if f.metadata.get("fixed"))
+
+
+def preset(model: str, **changes: Any) -> Config:
+    return Config(model).replace(**PRESETS[model] | changes)
+
+
+def original_model(pointer_gen: bool, coverage: bool) -> str:
+    """The preset that the original's two switches select."""
+    if not pointer_gen:
+        return "seq2seq"
+    return "pgc" if coverage else "pg"
+
+
+def _unmet_rule(value: Any, rules: dict[str, Any]) -> str | None:
+    if isinstance(value, float) and not math.isfinite(value):
+        return "a finite number"
+    if "choices" in rules and value not in rules["choices"]:
+        return "one of " + ", ".join(rules["choices"])
+    if "low" in rules and value < rules["low"]:
+        return f"at least {rules['low']}"
+    if "above" in rules and value <= rules["above"]:
+        return f"above {rules['above']}"
+    if "high" in rules and value > rules["high"]:
+        return f"at most {rules['high']}"
+    return None

@@ -1,0 +1,1 @@
+"""Records, vocabulary, examples and batches."""

@@ -1,0 +1,130 @@
+"""From pairs of text to padded batches of ids, in a seeded order."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from tf_summ.config import Config
+from tf_summ.data import tokens
+from tf_summ.data.corpus import Corpus
+from tf_summ.data.records import Pair
+from tf_summ.data.vocab import PAD, START, STOP, Vocab
+
+# Each new shape costs a compilation, so lengths are padded to multiples of these.
+ARTICLE_BUCKET = 50
+SUMMARY_BUCKET = 4
+# As in the original, this many batches are sorted together.
+POOL_BATCHES = 100
+
+
+class Example(NamedTuple):
+    """A pair as extended ids: `oovs[i]` has the id len(vocab) + i."""
+
+    article: list[int]
+    target: list[int]
+    oovs: list[str]
+
+
+class Article(NamedTuple):
+    ids: tf.Tensor  # [batch, src_len], extended
+    mask: tf.Tensor  # [batch, src_len], false on padding
+
+
+class Batch(NamedTuple):
+    """Rows that only fill the batch have no target tokens."""
+
+    article: Article
+    inputs: tf.Tensor  # [batch, tgt_len], START and then the targets
+    targets: tf.Tensor  # [batch, tgt_len], extended
+    mask: tf.Tensor  # [batch, tgt_len], false on padding
+
+
+_IDS, _MASK = (tf.TensorSpec([None, None], dtype) for dtype in (tf.int32, tf.bool))
+BATCH_SPEC = Batch(Article(_IDS, _MASK), _IDS, _IDS, _MASK)
+
+
+class Batcher:
+    def __init__(self, vocab: Vocab, config: Config) -> None:
+        self.vocab = vocab
+        self.config = config
+
+    def clean(self, words: list[str]) -> list[str]:
+        """The words that the model is shown, before any cut for length."""
+        if self.config.strip_punctuation:
+            return tokens.without_punctuation(words)
+        return words
+
+    def example(self, pair: Pair) -> Example:
+        article = self.clean(tokens.split(pair.article))[: self.config.max_enc_steps]
+        oovs = self.vocab.oovs(article) if self.config.pointer_gen else []
+        target = [*self.vocab.to_ids(self.clean(pair.summary_tokens), oovs), STOP]
+        return Example(
+            self.vocab.to_ids(article, oovs), target[: self.config.max_dec_steps], oovs
+        )
+
+    def batch(self, examples: Sequence[Example], size: int = 0) -> Batch:
+        """Pads examples into arrays of at least `size` rows."""
+        filler = Example(article=[PAD], target=[], oovs=[])
+        rows = [*examples, *[filler] * (size - len(examples))]
+        article = _pad(
+            [row.article for row in rows], ARTICLE_BUCKET, self.config.max_enc_steps
+        )
+        targets, mask = _pad(
+            [row.target for row in rows], SUMMARY_BUCKET, self.config.max_dec_steps
+        )
+        inputs = np.insert(targets[:, :-1], 0, START, axis=1)
+        return Batch(Article(*article), inputs, targets, mask)
+
+    def epoch(self, corpus: Corpus, number: int, start: int = 0) -> list[list[int]]:
+        """The batches of an epoch as indices, from its `start`-th example on.
+
+        The seed and the epoch's number decide the order, so a resumed run sees the
+        batches that it would have seen. Nearly all articles reach the length limit,
+        so it is the summaries that are matched in length.
+        """
+        random = np.random.default_rng([self.config.seed, number])
+        size = self.config.batch_size
+        order: list[int] = []
+        for pool in _chunks(random.permutation(len(corpus)), POOL_BATCHES * size):
+            whole = len(pool) // size * size
+            batches = np.reshape(_by_length(corpus, pool[:whole]), (-1, size))
+            order += [*random.permutation(batches).flat, *pool[whole:]]
+        return _chunks(order[start:], size)
+
+    def one_pass(self, corpus: Corpus, indices: Iterable[int]) -> tf.data.Dataset:
+        """Batches that hold each of `indices` once."""
+        plan = _chunks(_by_length(corpus, indices), self.config.batch_size)
+        return self.dataset(corpus, plan)
+
+    def dataset(self, corpus: Corpus, plan: Iterable[list[int]]) -> tf.data.Dataset:
+        """Reads and pads the planned batches ahead of the step that needs them."""
+
+        def batches() -> Iterator[Batch]:
+            for indices in plan:
+                examples = [self.example(corpus[index]) for index in indices]
+                yield self.batch(examples, self.config.batch_size)
+
+        dataset = tf.data.Dataset.from_generator(batches, output_signature=BATCH_SPEC)
+        return dataset.prefetch(4)
+
+
+def _by_length(corpus: Corpus, indices: Iterable[int]) -> list[int]:
+    return sorted(indices, key=corpus.summary_lengths.__getitem__)
+
+
+def _chunks(items: Any, size: int) -> list[Any]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def _pad(
+    rows: list[list[int]], bucket: int, limit: int
+) -> tuple[np.ndarray, np.ndarray]:
+    lengths = np.array([len(row) for row in rows])
+    longest = lengths.max()
+    width = max(longest, min(limit, -(-longest // bucket) * bucket))
+    mask = np.arange(width) < lengths[:, None]
+    ids = np.full(mask.shape, PAD, np.int32)
+    ids[mask] = np.concatenate(rows)
+    return ids, mask
