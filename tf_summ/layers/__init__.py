@@ -1,0 +1,1 @@
+"""Keras layers, and the machinery that makes recurrences over them fast."""

@@ -1,0 +1,100 @@
+"""Additive attention over the article."""
+
+from typing import NamedTuple
+
+import tensorflow as tf
+
+from tf_summ.layers.base import Initializer, Layer
+from tf_summ.layers.compiling import fused
+from tf_summ.layers.dense import Affine, unflatten
+from tf_summ.layers.recurrence import shared
+
+# Finite, so that no gradient through a masked softmax is NaN.
+MASKED = -1e30
+
+
+class Source(NamedTuple):
+    """What attention needs of an article, worked out once for all steps."""
+
+    # Positions come last: the query's gradient sums over them, and XLA does that
+    # twice as fast along the last axis.
+    keys: tf.Tensor  # [batch, units, src_len]
+    values: tf.Tensor  # [batch, src_len, width]
+    mask: tf.Tensor  # [batch, src_len]
+
+
+class Attention(Layer):
+    """e_ti = v · tanh(W_h h_i + W_s q_t + b + w_c cov_ti + W_G c_G).
+
+    See et al.'s equations 1 to 3 and, with coverage, 11. The general context's term
+    is Kim and Lee's equation 16.
+    """
+
+    def __init__(
+        self,
+        width: int,
+        query_width: int,
+        units: int,
+        init: Initializer,
+        coverage: bool = False,
+        general_context: bool = False,
+    ) -> None:
+        super().__init__()
+        self.W_h = Affine(width, units, init, bias_init=None)
+        self.W_s = Affine(query_width, units, init)
+        self.v = self.add_weight((units,), init, name="v")
+        self.w_c = self.add_weight((1, units), init, name="w_c") if coverage else None
+        self.W_G = Affine(width, units, init, None) if general_context else None
+
+    def source(self, keys: tf.Tensor, values: tf.Tensor, mask: tf.Tensor) -> Source:
+        """Prepares the encoder's states, both [batch, src_len, width]."""
+        keys = tf.transpose(self.W_h(keys), [0, 2, 1])
+        if self.W_G is not None:
+            keys += self.W_G(general_context(values, mask))[..., None]
+        return Source(keys, values, mask)
+
+    def call(
+        self, source: Source, query: tf.Tensor, coverage: tf.Tensor | None = None
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """Attends from `query` [..., batch, query_width].
+
+        Returns:
+            The weights a_t [..., batch, src_len] and context [..., batch, width].
+        """
+        query = self.W_s(query)
+        if self.w_c is None:
+            e = shared(energy, [self.v, source.keys], query)
+        else:
+            tensors = [self.w_c, self.v, source.keys]
+            e = shared(_energy_with_coverage, tensors, query, coverage)
+        a = tf.nn.softmax(tf.where(source.mask, e, MASKED))
+        return a, shared(_weighted_sum, [source.values], a)
+
+
+def general_context(states: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
+    """c_G [batch, width], the mean of an article's states (Kim and Lee's eq. 15)."""
+    weights = tf.cast(mask, states.dtype)
+    return _weighted_sum(states, weights / tf.reduce_sum(weights, -1, keepdims=True))
+
+
+def _energy(
+    v: tf.Tensor, keys: tf.Tensor, query: tf.Tensor, coverage_term: tf.Tensor = 0.0
+) -> tf.Tensor:
+    activation = tf.tanh(keys + query[..., None] + coverage_term)
+    return tf.reduce_sum(v[:, None] * activation, axis=-2)
+
+
+energy = fused(_energy)
+
+
+@fused
+def _energy_with_coverage(
+    w_c: tf.Tensor, v: tf.Tensor, keys: tf.Tensor, query: tf.Tensor, cov: tf.Tensor
+) -> tf.Tensor:
+    return _energy(v, keys, query, w_c[0, :, None] * cov[..., None, :])
+
+
+def _weighted_sum(values: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
+    # With "..." in its equation, einsum's gradient would tile the values.
+    stack = tf.reshape(weights, [-1, *tf.unstack(tf.shape(weights))[-2:]])
+    return unflatten(tf.einsum("kbi,biw->kbw", stack, values), like=weights)

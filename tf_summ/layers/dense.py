@@ -1,0 +1,48 @@
+"""Affine maps and the embedding, for use inside and outside a recurrence."""
+
+import tensorflow as tf
+
+from tf_summ.data.vocab import UNK
+from tf_summ.layers.base import Initializer, Layer
+from tf_summ.layers.recurrence import shared
+
+
+class Affine(Layer):
+    """W [x_1; x_2; ...] + b over the last axis, with W stored as [in, out]."""
+
+    def __init__(
+        self,
+        inputs: int,
+        units: int,
+        kernel_init: Initializer,
+        bias_init: Initializer | None = "zeros",
+    ) -> None:
+        super().__init__()
+        self.kernel = self.add_weight((inputs, units), kernel_init, name="kernel")
+        self.bias = bias_init and self.add_weight((units,), bias_init, name="bias")
+
+    def call(self, *inputs: tf.Tensor) -> tf.Tensor:
+        return shared(_affine, self.weights, tf.concat(inputs, axis=-1))
+
+
+def _affine(kernel: tf.Tensor, *rest: tf.Tensor) -> tf.Tensor:
+    *bias, x = rest
+    y = tf.reshape(x, [-1, kernel.shape[0]]) @ kernel
+    return unflatten(tf.nn.bias_add(y, *bias) if bias else y, like=x)
+
+
+def unflatten(y: tf.Tensor, like: tf.Tensor) -> tf.Tensor:
+    """Gives `y` the leading axes of `like`."""
+    return tf.reshape(y, [*tf.unstack(tf.shape(like))[:-1], y.shape[-1]])
+
+
+class Embedding(Layer):
+    """Looks up extended ids; those past the vocabulary are read as UNK."""
+
+    def __init__(self, vocab_size: int, units: int, init: Initializer) -> None:
+        super().__init__()
+        self.table = self.add_weight((vocab_size, units), init, name="table")
+
+    def call(self, ids: tf.Tensor) -> tf.Tensor:
+        known = tf.where(ids < self.table.shape[0], ids, UNK)
+        return shared(tf.gather, [self.table], known)

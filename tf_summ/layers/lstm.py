@@ -1,0 +1,71 @@
+"""The LSTM cell, and the bidirectional encoder built on it."""
+
+from typing import NamedTuple
+
+import tensorflow as tf
+
+from tf_summ.layers.base import Initializer, Layer
+from tf_summ.layers.dense import Affine
+from tf_summ.layers.recurrence import scan
+
+
+class LSTMState(NamedTuple):
+    """As in the papers, s is the cell state and h the hidden state."""
+
+    s: tf.Tensor
+    h: tf.Tensor
+
+
+class LSTMCell(Layer):
+    """Kim and Lee's equation 1, laid out as in TensorFlow 1's LSTMCell."""
+
+    def __init__(self, inputs: int, units: int, init: Initializer) -> None:
+        super().__init__()
+        self.units = units
+        self.gates = Affine(inputs + units, 4 * units, init)
+
+    def call(self, x: tf.Tensor, state: LSTMState) -> LSTMState:
+        """Steps from `state` [..., units] on the input `x` [..., inputs]."""
+        i, j, f, o = tf.split(self.gates(x, state.h), 4, axis=-1)
+        s = tf.sigmoid(f + 1.0) * state.s + tf.sigmoid(i) * tf.tanh(j)
+        return LSTMState(s, tf.sigmoid(o) * tf.tanh(s))
+
+
+class BiLSTM(Layer):
+    """Reads an article both ways, and gives cell states as well as hidden ones."""
+
+    def __init__(self, inputs: int, units: int, init: Initializer) -> None:
+        super().__init__()
+        self.forward = LSTMCell(inputs, units, init)
+        self.backward = LSTMCell(inputs, units, init)
+
+    def call(self, x: tf.Tensor, real: tf.Tensor) -> tuple[LSTMState, LSTMState]:
+        """Encodes `x` [batch, src_len, inputs] where `real` [batch, src_len] is true.
+
+        Returns:
+            The states at each position, [batch, src_len, 2 units], and at the end
+            of each direction's reading, [batch, 2 units]; forward comes first.
+        """
+        inputs = (tf.transpose(x, [1, 0, 2]), tf.transpose(real)[..., None])
+        last, states = tf.nest.map_structure(
+            lambda *directions: tf.concat(directions, axis=-1),
+            _read(self.forward, inputs, reverse=False),
+            _read(self.backward, inputs, reverse=True),
+        )
+        return LSTMState(*(tf.transpose(y, [1, 0, 2]) for y in states)), last
+
+
+def _read(
+    cell: LSTMCell, inputs: tuple[tf.Tensor, tf.Tensor], reverse: bool
+) -> tuple[LSTMState, LSTMState]:
+    def step(
+        old: LSTMState, inputs: tuple[tf.Tensor, tf.Tensor]
+    ) -> tuple[LSTMState, LSTMState]:
+        x, real = inputs
+        new = cell(x, old)
+        # Padding leaves the state as it was.
+        new = LSTMState(tf.where(real, new.s, old.s), tf.where(real, new.h, old.h))
+        return new, new
+
+    zeros = tf.zeros([tf.shape(inputs[0])[1], cell.units])
+    return tuple(scan(step, LSTMState(zeros, zeros), inputs, reverse))

@@ -1,0 +1,100 @@
+"""The output layer: a softmax over the vocabulary, mixed with a pointer."""
+
+from typing import NamedTuple
+
+import tensorflow as tf
+
+from tf_summ.layers.base import Initializer, Layer
+from tf_summ.layers.compiling import compiled, with_gradient
+from tf_summ.layers.dense import Affine
+
+
+class Features(NamedTuple):
+    """What a decoder step hands to the output layer and the losses."""
+
+    hidden: tf.Tensor  # [..., width], the input of the vocabulary's softmax
+    p_gen: tf.Tensor  # [..., 1]; 1 in a network without a pointer
+    attention: tf.Tensor  # [..., src_len], the pointer's distribution
+    losses: dict[str, tf.Tensor]  # each [...]: the step's own terms of the objective
+
+
+class PointerMixture(Layer):
+    """P(w) = p_gen P_vocab(w) + (1 - p_gen) Σ_{i: w_i = w} a_ti  (See et al., eq. 9).
+
+    No word that can be produced gets less than `floor`.
+    """
+
+    def __init__(
+        self, width: int, vocab_size: int, init: Initializer, floor: float
+    ) -> None:
+        super().__init__()
+        self.vocab_size = vocab_size
+        self.floor = floor
+        self.W_V = Affine(width, vocab_size, init, bias_init=init)
+
+    def call(self, features: Features, article: tf.Tensor) -> tf.Tensor:
+        """P over the extended vocabulary, for beam search.
+
+        Args:
+            features: Leading axes [beam, batch].
+            article: Extended ids, [batch, src_len].
+
+        Returns:
+            [beam, batch, vocab_size + src_len], with 0 for ids that an article does
+            not use. Logarithms are left to the search, which needs only a few.
+        """
+        # TensorFlow's own product and softmax beat XLA's threefold at this size.
+        p_vocab = tf.nn.softmax(self.W_V(features.hidden))
+        return _mix(p_vocab, features.p_gen, features.attention, article, self.floor)
+
+    def log_prob(
+        self, features: Features, article: tf.Tensor, words: tf.Tensor
+    ) -> tf.Tensor:
+        """log P of one word a row, without ever building the extended distribution.
+
+        Args:
+            features: Leading axis [rows].
+            article: Each row's article as extended ids, [rows, src_len].
+            words: Extended ids, [rows].
+        """
+        logits = self.W_V(features.hidden)
+        p_vocab = softmax_at(logits, tf.nn.softmax(logits), words[:, None])[:, 0]
+        pointed = tf.where(article == words[:, None], features.attention, 0.0)
+        p_gen = features.p_gen[:, 0]
+        p = p_gen * p_vocab + (1 - p_gen) * tf.reduce_sum(pointed, axis=-1)
+        return tf.math.log(tf.maximum(p, self.floor))
+
+
+@compiled
+def _mix(
+    p_vocab: tf.Tensor, p_gen: tf.Tensor, a: tf.Tensor, article: tf.Tensor, floor: float
+) -> tf.Tensor:
+    room = [[0, 0], [0, 0], [0, tf.shape(article)[1]]]
+    generated = tf.pad(tf.maximum(p_gen * p_vocab, floor), room)
+    return add_at(generated, article, (1 - p_gen) * a)
+
+
+def add_at(x: tf.Tensor, ids: tf.Tensor, amounts: tf.Tensor) -> tf.Tensor:
+    """Adds `amounts` [..., n] to `x` [..., words] at `ids`, which may repeat."""
+    shape = tf.unstack(tf.shape(x))
+    starts = tf.reshape(tf.range(0, tf.size(x), shape[-1]), [*shape[:-1], 1])
+    places = (starts + ids)[..., None]
+    return tf.reshape(
+        tf.tensor_scatter_nd_add(tf.reshape(x, [-1]), places, amounts), shape
+    )
+
+
+def softmax_at(logits: tf.Tensor, softmax: tf.Tensor, words: tf.Tensor) -> tf.Tensor:
+    """The `softmax` of `logits` [rows, V] at `words` [rows, n]; 0 for ids from V on.
+
+    Its gradient takes one pass over the largest matrix of the whole train step,
+    where autodiff takes four.
+    """
+    known = words < logits.shape[1]
+    words = tf.where(known, words, 0)
+    p = tf.where(known, tf.gather(softmax, words, batch_dims=1), 0.0)
+
+    def d_logits(dp: tf.Tensor) -> tf.Tensor:
+        return add_at(softmax * -tf.reduce_sum(dp * p, 1, keepdims=True), words, dp * p)
+
+    return with_gradient(p, logits, d_logits)

@@ -1,0 +1,10 @@
+"""The networks, behind one interface, and their losses."""
+
+from tf_summ.config import Config
+from tf_summ.models.network import AnyNetwork
+from tf_summ.models.pointer_generator import PointerGenerator
+
+
+def build(config: Config, vocab_size: int) -> AnyNetwork:
+    """A network with seeded initial weights."""
+    return PointerGenerator(config, vocab_size)
