@@ -1,0 +1,1 @@
+"""ROUGE. Nothing here imports TensorFlow."""

@@ -1,0 +1,82 @@
+"""A decode folder: the original's layout, and a few files more."""
+
+from pathlib import Path
+from typing import Any
+
+from tf_summ import files
+from tf_summ.errors import UserError
+from tf_summ.scoring.score import Score
+
+DEMO_NOTICE = "Trained on the generated demo corpus: these are no scores on real news."
+
+
+class DecodeFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.decoded = path / "decoded"
+        self.reference = path / "reference"
+        self.articles = path / "articles"
+        self.attention = path / "attention"
+        self.results_file = path / "ROUGE_results.txt"
+        self._summaries_file = path / "summaries.jsonl"
+        self._settings_file = path / "settings.json"
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Empty for a folder of the original's."""
+        exists = self._settings_file.exists()
+        return files.read_json(self._settings_file) if exists else {}
+
+    @property
+    def name(self) -> str:
+        """What to call its row in a table."""
+        settings = self.settings
+        name = settings.get("model", self.path.resolve().name)
+        return f"{name} (demo)" if settings.get("demo") else name
+
+    def begin(self, settings: dict[str, Any]) -> int:
+        """Opens the folder for writing, and tells how many summaries it holds."""
+        if self.results_file.exists():
+            raise UserError(
+                f"{self.path} is finished; see its {self.results_file.name}, or move "
+                "it away to decode again."
+            )
+        if any(self.path.glob("[!.]*")) and self.settings | settings != self.settings:
+            raise UserError(
+                f"{self.path} was begun with other data, weights or settings; move it "
+                "away to decode again."
+            )
+        files.write_json(self._settings_file, settings)
+        for folder in (self.decoded, self.reference, self.articles):
+            folder.mkdir(exist_ok=True)
+        rows = files.read_rows(self._summaries_file)
+        files.write_rows(self._summaries_file, rows)
+        return len(rows)
+
+    def add(
+        self, row: dict[str, Any], article: str, reference: str, decoded: str
+    ) -> None:
+        """The row comes last, so a summary that has one has all its files."""
+        for folder, kind, text in [
+            (self.articles, "article", article),
+            (self.reference, "reference", reference),
+            (self.decoded, "decoded", decoded),
+        ]:
+            (folder / f"{row['id']:06d}_{kind}.txt").write_text(text, encoding="utf-8")
+        files.append_row(self._summaries_file, row)
+
+    def check_whole(self) -> None:
+        """A score of some of the articles must not pass for a score of all."""
+        planned = self.settings.get("articles", 0)
+        if (done := len(files.read_rows(self._summaries_file))) < planned:
+            raise UserError(
+                f"{self.path} has only {done:,} of its {planned:,} summaries; run the "
+                "same decode command again to finish it."
+            )
+
+    def finish(self, score: Score) -> None:
+        notice = f"\n{DEMO_NOTICE}\n" if self.settings["demo"] else ""
+        files.write_text(self.results_file, score.as_results_file() + notice)
+        files.write_json(
+            self._settings_file, self.settings | {"rouge_args": score.args}
+        )

@@ -1,0 +1,47 @@
+"""A ROUGE result, and the ways it is written out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+# pyrouge always appends -m, so the papers' "-n 2 -l 100" was stemmed.
+DEFAULT_ARGS = "-n 2 -l 100 -m"
+_MEASURES = ("f_score", "recall", "precision")
+
+
+@dataclass(frozen=True)
+class Score:
+    values: dict[str, float]  # Under pyrouge's keys, as fractions.
+    args: str
+    documents: int
+
+    @property
+    def metrics(self) -> list[str]:
+        """Those of 1, 2 and l that the arguments asked for."""
+        return [x for x in "12l" if f"rouge_{x}_f_score" in self.values]
+
+    def as_json(self) -> dict[str, Any]:
+        return {**self.values, "rouge_args": self.args, "documents": self.documents}
+
+    def as_results_file(self) -> str:
+        """The text of the original's ROUGE_results.txt."""
+        lines = []
+        for metric in self.metrics:
+            lines += ["", f"ROUGE-{metric}:"]
+            for key in (f"rouge_{metric}_{measure}" for measure in _MEASURES):
+                value, low, high = (self.values[key + x] for x in ("", "_cb", "_ce"))
+                interval = f"confidence interval ({low:.4f}, {high:.4f})"
+                lines.append(f"{key}: {value:.4f} with {interval}")
+        return "\n".join(lines) + "\n"
+
+
+def table(rows: Mapping[str, Score]) -> str:
+    """F1 in percent, for scores with the same arguments and documents."""
+    first = next(iter(rows.values()))
+    width = max(map(len, rows))
+    lines = [" " * width + "".join(f"  ROUGE-{x.upper()}" for x in first.metrics)]
+    for name, score in rows.items():
+        cells = (100 * score.values[f"rouge_{x}_f_score"] for x in first.metrics)
+        lines.append(name.ljust(width) + "".join(f"{cell:9.2f}" for cell in cells))
+    lines.append(f"F1 on {first.documents:,} documents, ROUGE-1.5.5 {first.args}")
+    return "\n".join(lines)
