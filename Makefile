@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: install demo test lint
+
+install: $(INSTALLED)
+
+$(INSTALLED): setup.py
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+# It runs in a folder of its own, so that it neither finds your data/ nor touches log/.
+demo: $(INSTALLED)
+	rm -rf build/demo && mkdir -p build/demo
+	cd build/demo && ../../$(BIN)/tf-summ --mode=train --model=gcd
+	cd build/demo && ../../$(BIN)/tf-summ --mode=decode > /dev/null
+	$(BIN)/tf-summ-score build/demo/log/demo-gcd/decode_* --lead3 --samples=3
+
+test: $(INSTALLED)
+	$(BIN)/pytest
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy

@@ -1,0 +1,1 @@
+"""Beam search, its blocking rules and the files it leaves."""

@@ -1,0 +1,114 @@
+"""Decode mode: one pass into a decode folder, or the original's watching loop."""
+
+import itertools
+import logging
+import time
+from pathlib import Path
+
+import numpy as np
+
+from tf_summ import files
+from tf_summ.checkpoints import Checkpoint
+from tf_summ.config import Config
+from tf_summ.data.corpus import Corpus
+from tf_summ.data.vocab import SPECIAL_WORDS, UNK
+from tf_summ.decoding import attention_file
+from tf_summ.decoding.decoder import Decoder
+from tf_summ.progress import Progress
+from tf_summ.run import Run
+from tf_summ.scoring.folder import DecodeFolder
+
+log = logging.getLogger(__name__)
+
+RELOAD_EVERY_S = 60
+# Settings that change summaries; the second group is spelled out in a folder's name
+# wherever it departs from what the original does.
+_ORIGINAL = ("max_enc_steps", "beam_size", "min_dec_steps", "max_summary_steps")
+_BEYOND = {
+    "block_ngrams": "block{}",
+    "length_norm": "{}",
+    "length_penalty": "penalty{:g}",
+    "strip_punctuation": "nopunct",
+    "max_examples": "first{}",
+}
+
+
+def decode(
+    run: Run, checkpoint: Checkpoint, corpus: Corpus, save_attention: bool
+) -> DecodeFolder:
+    """Decodes whatever of the corpus its decode folder does not yet hold."""
+    network = run.network(checkpoint)
+    config = network.config
+    name = folder_name(config, corpus.paths[0], checkpoint.label, save_attention)
+    folder = DecodeFolder(run.folder.path / name)
+    names = ("model", "coverage", "initial_attention", *_ORIGINAL, *_BEYOND)
+    settings = (
+        {name: getattr(config, name) for name in names}
+        | {"step": checkpoint.step, "weights": checkpoint.digest(), "demo": run.demo}
+        | {"articles": len(corpus), "data": corpus.digest(range(len(corpus)))}
+    )
+    with files.locked(folder.path):
+        done = folder.begin(settings)
+        log.info("Decoding into %s, from article %d.", folder.path, done)
+        _fill(folder, Decoder(network, run.vocab), corpus, done, save_attention)
+    return folder
+
+
+def _fill(
+    folder: DecodeFolder,
+    decoder: Decoder,
+    corpus: Corpus,
+    done: int,
+    save_attention: bool,
+) -> None:
+    progress = Progress("article", len(corpus))
+    pairs = (corpus[index] for index in range(done, len(corpus)))
+    words = unknown = 0
+    for index, summary in enumerate(decoder(pairs, save_attention), done):
+        if save_attention:
+            path = folder.attention / f"{index:06d}_{attention_file.NAME}"
+            attention_file.write(path, summary, decoder.batcher)
+        folder.add(
+            {"id": index, "tokens": summary.words, "log_prob": summary.log_prob},
+            article=summary.pair.article,
+            reference="\n".join(summary.pair.reference),
+            decoded=summary.text,
+        )
+        words += len(summary.words)
+        unknown += summary.words.count(SPECIAL_WORDS[UNK])
+        progress.show(index + 1)
+    if unknown > words / 10:
+        log.warning("%d of %d words are [UNK]: train for longer.", unknown, words)
+
+
+def folder_name(config: Config, data: Path, label: str, save_attention: bool) -> str:
+    # The nearest part of the path decides; the original calls pretrained/test_* train.
+    splits = (s for p in data.parts[::-1] for s in ("train", "val", "test") if s in p)
+    name = "decode_{}_{}maxenc_{}beam_{}mindec_{}maxdec_ckpt-{}".format(
+        next(splits, "data"), *(getattr(config, name) for name in _ORIGINAL), label
+    )
+    suffixes = [
+        pattern.format(getattr(config, field))
+        for field, pattern in _BEYOND.items()
+        if getattr(config, field) != getattr(Config, field)
+    ]
+    return "_".join([name, *suffixes, *["attention"] * save_attention])
+
+
+def watch(run: Run, corpus: Corpus, which: str) -> None:
+    """Prints summaries of random articles until it is interrupted."""
+    random = np.random.default_rng(run.config.seed)
+    pairs = (
+        corpus[i] for _ in itertools.count() for i in random.permutation(len(corpus))
+    )
+    while True:
+        decoder = Decoder(run.network(run.folder.checkpoint(which)), run.vocab)
+        loaded_at = time.monotonic()
+        for summary in decoder(pairs, attention=True):
+            path = run.folder.path / "decode" / attention_file.NAME
+            attention_file.write(path, summary, decoder.batcher)
+            print(f"ARTICLE: {summary.pair.article}")
+            print(f"REFERENCE SUMMARY: {' '.join(summary.pair.reference)}")
+            print(f"GENERATED SUMMARY: {' '.join(summary.words)}\n", flush=True)
+            if time.monotonic() - loaded_at > RELOAD_EVERY_S:
+                break
