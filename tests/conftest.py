@@ -1,0 +1,76 @@
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from tf_summ import cli, command
+
+command.load_tensorflow()
+
+from tf_summ.data import demo_corpus, records  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not (folder := os.environ.get("TF_SUMM_TEST_DATA")):
+        pytest.skip("TF_SUMM_TEST_DATA is unset")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def chunks(tmp_path_factory):
+    """A folder of generated data, with its vocabulary."""
+    folder = tmp_path_factory.mktemp("chunks")
+    for split, count in [("train", 40), ("val", 8), ("test", 6)]:
+        records.write(folder / f"{split}_000.bin", demo_corpus.pairs(split, count))
+    demo_corpus.vocab().save(folder / "vocab")
+    return folder
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def error(self):
+        """The one line that a user's mistake gives."""
+        assert self.status == 1, self.err
+        assert self.out == ""
+        last = self.err.splitlines()[-1]
+        assert last.startswith("error: ")
+        return last
+
+
+@pytest.fixture
+def call(tmp_path, monkeypatch, capsys):
+    """Calls a command's `main` in an empty working directory."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(main, *args, check=True, **flags):
+        capsys.readouterr()
+        status = main([*map(str, args), *(f"--{k}={v}" for k, v in flags.items())])
+        result = Result(status, *capsys.readouterr())
+        assert status == 0 or not check, result.err
+        return result
+
+    return run
+
+
+@pytest.fixture
+def tf_summ(call):
+    return lambda mode, *args, **flags: call(cli.main, *args, mode=mode, **flags)
+
+
+@pytest.fixture
+def tiny(chunks):
+    """Flags of a run that takes five steps an epoch."""
+    return {
+        "data_path": chunks / "train_*",
+        "hidden_dim": 8,
+        "emb_dim": 6,
+        "batch_size": 8,
+        "max_enc_steps": 30,
+        "max_dec_steps": 12,
+    }

@@ -1,0 +1,96 @@
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from tf_summ.errors import UserError
+from tf_summ.scoring import cli, documents, perl, resources
+from tf_summ.scoring.score import DEFAULT_ARGS
+
+
+def f1(summary, reference, args=DEFAULT_ARGS):
+    values = perl.score([summary], [reference], args).values
+    return [values[f"rouge_{x}_f_score"] for x in "12l"]
+
+
+@pytest.mark.parametrize(
+    ("summary", "reference", "expected"),
+    [
+        ("a b c d", "a b x d", [0.75, 0.33333, 0.75]),
+        ("a b .\nc d .", "c d .\na b .", [1, 0.66667, 1]),  # Summary-level LCS.
+        ("x < y z", "x y z", [1, 1, 1]),  # pyrouge's HTML would cut at the "<".
+        ("children running", "child runs", [1, 1, 1]),  # WordNet, then Porter.
+        ("a b", "", [0, 0, 0]),
+        ("a b", ".", [0, 0, 0]),
+        ("", "a b", [0, 0, 0]),
+    ],
+)
+def test_scores_worked_out_by_hand(summary, reference, expected):
+    assert f1(summary, reference) == expected
+
+
+def test_arguments_are_taken_as_given():
+    assert f1("cats sleep", "cat sleep", "-n 2")[0] == 0.5
+    sees = "-c 95 -2 -1 -U -r 1000 -n 4 -w 1.2 -a -m"
+    assert perl.score(["a b"], ["a b"], sees).values["rouge_su*_f_score"] == 1
+
+
+@pytest.mark.parametrize("args", ["-n 2 -l 5 -b 5", "-n 2 -Q", "-n 2 -c 90", "-n '2"])
+def test_bad_arguments_are_named(args):
+    with pytest.raises(UserError, match="--rouge_args"):
+        f1("a", "a", args)
+
+
+def test_leaves_no_trace_and_bears_spaces_in_paths(tmp_path, monkeypatch):
+    (scratch := tmp_path / "a folder").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    monkeypatch.setenv("HOME", str(scratch))
+    assert f1("a b", "a b") == [1, 1, 1]
+    assert not list(scratch.iterdir())
+
+
+def test_a_missing_perl_is_named(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(UserError, match="needs perl"):
+        f1("a", "a")
+
+
+def test_stemmer_exceptions_are_complete():
+    assert len(resources.stem_exceptions()) == 5930
+
+
+def test_folders_and_files_of_lines_agree(call):
+    Path("folder").mkdir()
+    Path("folder/.DS_Store").write_bytes(b"\xff")
+    for number in range(11):
+        Path(f"folder/{number}_decoded.txt").write_text(f"c {number} .\na b .\n")
+    lines = "".join(f"<t> a b . </t> <t> c {number} . </t>\r\n" for number in range(11))
+    Path("lines").write_bytes(lines.encode("utf-8-sig"))
+    found = json.loads(
+        call(cli.main, "--json", decoded="folder", reference="lines").out
+    )
+    assert (found["rouge_l_f_score"], found["documents"]) == (1, 11)
+
+    Path("folder/4_decoded.txt").unlink()
+    result = call(cli.main, decoded="folder", reference="lines", check=False)
+    assert "only one has document 4" in result.error
+
+
+def test_lead_3():
+    assert documents.lead("a . b ! c u.s. ? d .") == "a .\nb !\nc u.s. ?"
+
+
+def test_scoring_imports_no_tensorflow():
+    code = "import sys, tf_summ.scoring.cli; sys.exit('tensorflow' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_sees_published_output(call, real_data):
+    see = real_data / "see2017"
+    result = call(
+        cli.main, decoded=see / "pointer-gen-cov", reference=see / "reference"
+    )
+    assert result.out.splitlines()[1].split()[1:] == ["39.63", "17.34", "36.47"]

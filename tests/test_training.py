@@ -1,0 +1,215 @@
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from tf_summ import files
+from tf_summ.config import preset
+from tf_summ.run import RunFolder
+from tf_summ.training import evaluation, loop
+from tf_summ.training.step import TrainStep
+
+SCRIPT = Path(__file__).parents[1] / "run_summarization.py"
+
+
+def tensors(prefix):
+    reader = tf.train.load_checkpoint(str(prefix))
+    return {
+        name: reader.get_tensor(name) for name in reader.get_variable_to_shape_map()
+    }
+
+
+def logged(run, split="train"):
+    return files.read_rows(Path("log", run, split, "metrics.jsonl"))
+
+
+def test_a_run_leaves_its_files_and_ends_by_itself(tf_summ, tiny):
+    result = tf_summ(
+        "train", model="gcd", epochs=3, save_every_steps=2, val_every_steps=5, **tiny
+    )
+    assert result.out == ""
+    run = Path("log/gcd")
+    assert sorted(p.stem for p in run.glob("train/*.index")) == [
+        f"model.ckpt-{step}" for step in (12, 14, 15)
+    ]
+    assert tf.train.latest_checkpoint(str(run / "train")).endswith("model.ckpt-15")
+    assert (run / "train/vocab_metadata.tsv").read_text().startswith("[UNK]\n[PAD]\n")
+    assert [row["step"] for row in logged("gcd")] == [1, 10, 15]
+    assert logged("gcd")[-1].keys() == {
+        "step",
+        "loss",
+        "global_norm",
+        "target_tokens_per_s",
+    }
+    events = EventAccumulator(str(run / "train")).Reload()
+    assert [event.step for event in events.Tensors("loss")] == [1, 10, 15]
+
+    validations = logged("gcd", "eval")
+    assert [row["step"] for row in validations] == [5, 10, 15]
+    assert validations[-1]["loss"] < validations[0]["loss"]
+    assert "finished at step 15" in tf_summ("train", model="gcd").err
+
+    shutil.move(run, "log/moved")
+    found = json.loads(tf_summ("eval").out)
+    assert found == pytest.approx(
+        min(validations, key=lambda r: r["loss"]) | {"examples": 8}
+    )
+
+
+def test_an_interrupted_run_reaches_the_same_weights(tf_summ, tiny, monkeypatch):
+    tf_summ("train", exp_name="whole", max_steps=12, **tiny)
+    step, calls = TrainStep.__call__, []
+
+    def interrupted_at_the_seventh(self, batch):
+        calls.append(1)
+        if len(calls) == 7:
+            os.kill(os.getpid(), signal.SIGTERM)
+        return step(self, batch)
+
+    monkeypatch.setattr(TrainStep, "__call__", interrupted_at_the_seventh)
+    assert (
+        tf_summ("train", exp_name="parts", max_steps=12, check=False, **tiny).status
+        == 130
+    )
+    assert RunFolder(Path("log/parts")).latest.current().step == 7
+    tf_summ("train", exp_name="parts")
+    np.testing.assert_equal(tensors("log/parts/train"), tensors("log/whole/train"))
+
+
+def test_a_restart_remembers_the_best_and_can_return_to_it(tf_summ, tiny):
+    tf_summ("train", max_steps=10, **tiny)
+    tf_summ("train", max_steps=11, lr=50)
+    before, after = logged("pg", "eval")
+    assert after["loss"] > before["loss"]
+    folder = RunFolder(Path("log/pg"))
+    assert [folder.checkpoint(which).step for which in ("", "latest", "10")] == [
+        10,
+        11,
+        10,
+    ]
+
+    tf_summ("train", restore_best_model=1)
+    assert folder.latest.current().prefix.name == "model-10"
+    restored, name = tensors("log/pg/train"), "seq2seq/output_projection/w"
+    np.testing.assert_equal(restored[name], tensors("log/pg/eval/bestmodel-10")[name])
+    assert (restored[f"{name}/Adagrad"] == np.float32(0.1)).all()
+
+
+def test_coverage_starts_by_itself_and_takes_over_the_best(tf_summ, tiny):
+    tf_summ(
+        "train",
+        model="pgc",
+        max_steps=6,
+        coverage_last_steps=2,
+        log_every_steps=1,
+        lr=9,
+        **tiny,
+    )
+    assert ["total_loss" in row for row in logged("pgc")] == [False] * 4 + [True] * 2
+    assert RunFolder(Path("log/pgc")).checkpoint("best").has_coverage
+    assert "coverage_loss" not in json.loads(tf_summ("eval", checkpoint=4).out)
+
+
+def test_coverage_needs_no_conversion(tf_summ, tiny):
+    tf_summ("train", exp_name="run", max_steps=1, **tiny)
+    tf_summ("train", exp_name="run", max_steps=2, coverage=True)
+    assert ["coverage_loss" in row for row in logged("run")] == [False, True]
+    assert files.read_json(Path("log/run/config.json"))["model"] == "pgc"
+
+
+@pytest.mark.parametrize(
+    ("config", "end", "start"),
+    [
+        (preset("pgc"), 10_000, 7000),
+        (preset("pgc"), 300, 0),
+        (preset("pgc", coverage_from_step=5), 10_000, 5),
+        (preset("gcdc"), 10_000, 0),
+    ],
+)
+def test_when_coverage_starts(config, end, start):
+    assert loop.coverage_start(config, end) == start
+
+
+def test_max_steps_outlasts_a_presets_epochs_but_not_the_users(tf_summ, tiny):
+    tiny["max_examples"] = 8
+    tf_summ("train", exp_name="steps", max_steps=20, **tiny)
+    tf_summ("train", exp_name="both", max_steps=20, epochs=3, **tiny)
+    assert [logged(run)[-1]["step"] for run in ("steps", "both")] == [20, 3]
+
+
+def test_a_non_finite_loss_stops_training_and_is_not_saved(tf_summ, tiny):
+    tf_summ("train", max_steps=2, **tiny)
+    before = tensors("log/pg/train")
+    assert "not finite" in tf_summ("train", max_steps=9, lr=1e38, check=False).error
+    np.testing.assert_equal(tensors("log/pg/train"), before)
+
+
+def test_two_trainers_cannot_share_a_folder(tf_summ, tiny):
+    with files.locked(Path("log/pg")):
+        assert "Another process" in tf_summ("train", check=False, **tiny).error
+
+
+def test_without_data_training_uses_the_demo_corpus_and_says_so(tf_summ):
+    assert "demo corpus" in tf_summ("train", max_steps=1).err
+    assert Path("log/demo-pg/config.json").exists()
+    assert json.loads(tf_summ("eval").out)["demo"]
+    assert "demo corpus" in tf_summ("decode", max_examples=2, max_dec_steps=12).out
+
+
+def test_data_is_found_in_the_working_directory(tf_summ, tiny, chunks):
+    shutil.copytree(chunks, "data")
+    Path("data/val_000.bin").unlink()
+    del tiny["data_path"]
+    assert "No val_*" in tf_summ("train", max_steps=1, **tiny).err
+    assert Path("log/pg/vocab").read_text() == Path("data/vocab").read_text()
+    assert RunFolder(Path("log/pg")).checkpoint("best").step == 1
+
+
+def test_the_watching_eval_keeps_the_originals_average(tf_summ, tiny, monkeypatch):
+    tf_summ("train", max_steps=1, **tiny)
+    shutil.rmtree("log/pg/eval")
+    losses = iter([20.0, 2.0, 30.0])
+
+    def scripted(self, batches):
+        if (loss := next(losses, None)) is None:
+            raise KeyboardInterrupt
+        return {"loss": loss}
+
+    monkeypatch.setattr(evaluation.Evaluator, "__call__", scripted)
+    lines = tf_summ("eval", single_pass=0, check=False).err.splitlines()
+    assert [line.split()[-1] for line in lines[-3:]] == [
+        "12.0000",
+        "11.9000",
+        "12.0000",
+    ]
+    assert RunFolder(Path("log/pg")).checkpoint("best").notes[
+        "average"
+    ] == pytest.approx(11.9)
+
+
+def test_the_script_is_quiet_and_debug_finds_the_first_inf(tmp_path, tiny):
+    def run(*extra):
+        command = [
+            sys.executable,
+            SCRIPT,
+            *(f"--{k}={v}" for k, v in tiny.items()),
+            *extra,
+        ]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+
+    result = run("--max_steps=1")
+    assert (result.returncode, result.stdout) == (0, "")
+    assert result.stderr.startswith("Device: ")
+    assert "tensorflow" not in result.stderr.lower()
+    assert (
+        "Detected Infinity or NaN"
+        in run("--max_steps=9", "--lr=1e38", "--debug").stderr
+    )
