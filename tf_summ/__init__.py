@@ -1,1 +1,5 @@
 """Abstractive news summarisation with pointer-generator networks."""
+
+from tf_summ.scoring.api import rouge
+
+__all__ = ["rouge"]

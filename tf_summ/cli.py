@@ -15,7 +15,7 @@ from tf_summ import command
 from tf_summ.command import Arguments, Flag
 from tf_summ.config import FIELDS, Config
 from tf_summ.errors import UserError
-from tf_summ.scoring.score import DEFAULT_ARGS
+from tf_summ.scoring.cli import ROUGE_FLAGS
 
 # The flags that are no setting of a run.
 _COMMAND_FLAGS = [
@@ -30,9 +30,7 @@ _COMMAND_FLAGS = [
         "single_pass", True, "Eval and decode once; 0 watches a training run for ever."
     ),
     Flag("save_attention", False, "Keep each article's attention and p_gen."),
-    Flag(
-        "rouge_args", DEFAULT_ARGS, "Arguments of ROUGE-1.5.5, passed on as they are."
-    ),
+    *ROUGE_FLAGS,
     Flag("convert_to_coverage_model", False, "Add coverage to the latest checkpoint."),
     Flag("restore_best_model", False, "Make the best checkpoint the latest."),
     Flag("debug", False, "Show TensorFlow's logs, and the source of an inf or NaN."),

@@ -11,7 +11,7 @@ from tf_summ.data.corpus import Corpus
 from tf_summ.decoding import job
 from tf_summ.errors import UserError
 from tf_summ.run import Run
-from tf_summ.scoring import documents, perl
+from tf_summ.scoring import documents, scorers
 from tf_summ.scoring.folder import DEMO_NOTICE
 from tf_summ.scoring.score import DEFAULT_ARGS, table
 from tf_summ.settings import Flags
@@ -56,6 +56,7 @@ def decode(flags: Flags) -> None:
     if not flags.get("single_pass", True):
         job.watch(run, _corpus(run), flags.get("checkpoint", "latest"))
         return
+    scorer = scorers.choose(flags.get("scorer", ""))
     checkpoint, corpus = _checkpoint(run, flags), _corpus(run)
     folder = job.decode(run, checkpoint, corpus, flags.get("save_attention", False))
     if not corpus.summary_lengths.any():
@@ -63,7 +64,7 @@ def decode(flags: Flags) -> None:
         return
     log.info("Scoring.")
     summaries, references = documents.read_aligned([folder.decoded, folder.reference])
-    score = perl.score(summaries, references, flags.get("rouge_args", DEFAULT_ARGS))
+    score = scorer(summaries, references, flags.get("rouge_args", DEFAULT_ARGS))
     folder.finish(score)
     print(table({folder.name: score}))
     if run.demo:

@@ -13,15 +13,19 @@ from pathlib import Path
 from tf_summ import command
 from tf_summ.command import Arguments, Flag
 from tf_summ.errors import UserError
-from tf_summ.scoring import documents, perl
+from tf_summ.scoring import documents, scorers
 from tf_summ.scoring.folder import DEMO_NOTICE, DecodeFolder
 from tf_summ.scoring.score import DEFAULT_ARGS, table
 
+ROUGE_FLAGS = [
+    Flag("rouge_args", DEFAULT_ARGS, "Passed on to ROUGE-1.5.5 as they are."),
+    Flag("scorer", "", "<perl|python>: By default perl, where it is installed."),
+]
 _FLAGS = [
     Flag("decoded", "", "The summaries to score."),
     Flag("reference", "", "Their references."),
     Flag("articles", "", "Their articles, for --lead3."),
-    Flag("rouge_args", DEFAULT_ARGS, "Passed on to ROUGE-1.5.5 as they are."),
+    *ROUGE_FLAGS,
     Flag("lead3", False, "Also score the first three sentences of each article."),
     Flag("samples", 0, "Also print this many summaries."),
     Flag("json", False, "Print every figure, under pyrouge's keys."),
@@ -46,12 +50,13 @@ def _score(arguments: Arguments) -> None:
     else:
         raise UserError(f"Give one decode folder, or --{' and --'.join(kinds)}.")
 
+    score = scorers.choose(values["scorer"])
     texts = dict(zip(kinds, documents.read_aligned(list(paths.values())), strict=True))
     systems = {name: texts["decoded"]}
     if values["lead3"]:
         systems["Lead-3"] = list(map(documents.lead, texts["articles"]))
     scores = {
-        system: perl.score(summaries, texts["reference"], values["rouge_args"])
+        system: score(summaries, texts["reference"], values["rouge_args"])
         for system, summaries in systems.items()
     }
     if values["json"]:

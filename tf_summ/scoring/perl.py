@@ -64,7 +64,7 @@ def score(summaries: Sequence[str], references: Sequence[str], args: str) -> Sco
     if not is_available():
         raise UserError(
             "ROUGE-1.5.5 needs perl with DB_File; install it (on Debian or Ubuntu: "
-            "apt install perl) and run the same command again."
+            "apt install perl), or give --scorer=python."
         )
     with tempfile.TemporaryDirectory(prefix="rouge") as name:
         scratch = Path(name)
