@@ -1,0 +1,1 @@
+"""Raw text: reading it from tables, tokenising it, and restoring it."""
