@@ -1,0 +1,1 @@
+"""Tables, figures and pages of results. Nothing here imports TensorFlow."""

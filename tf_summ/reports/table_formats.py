@@ -1,0 +1,93 @@
+"""A table of scores as Markdown, LaTeX or CSV."""
+
+import csv
+import io
+from collections.abc import Callable
+
+from tf_summ.reports import grids
+from tf_summ.reports.grids import Cell, Grid
+from tf_summ.reports.rouge import METRICS, Estimate
+from tf_summ.reports.tables import Row, Table
+from tf_summ.scoring.bootstrap import SAMPLES
+
+_SCORES_NOTE = (
+    "In parentheses: 95% intervals. Bold: the best of the measured rows, and of any "
+    "published ones."
+)
+_GAINS_NOTE = (
+    f"Measured gains have the 95% interval and two-sided p of {SAMPLES:,} paired "
+    f"bootstrap samples, so p is at least {2 / (SAMPLES + 1):.3f}."
+)
+
+
+def as_markdown(table: Table) -> str:
+    return "\n".join(map(grids.markdown, _grids(table)))
+
+
+def as_latex(table: Table) -> str:
+    return "\n".join(map(grids.latex, _grids(table)))
+
+
+def as_csv(table: Table) -> str:
+    """A line for each score, then for each gain, with a column for every number."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    columns = [m + end for m in METRICS for end in ("", "_low", "_high", "_p")]
+    writer.writerow(["system", "against", *columns, "source", "documents", "scorer"])
+    scores = [row for part in table.parts for row in part.scores]
+    for row in scores + [row for part in table.parts for row in part.gains]:
+        numbers = [
+            None if number is None else round(number, 3)
+            for metric in METRICS
+            for number in row.figures.get(metric, [None] * len(Estimate._fields))
+        ]
+        names = map(_not_a_formula, (row.system, row.against))
+        writer.writerow([*names, *numbers, row.source, row.documents, row.scorer])
+    return text.getvalue()
+
+
+FORMATS: dict[str, Callable[[Table], str]] = {
+    "markdown": as_markdown,
+    "latex": as_latex,
+    "csv": as_csv,
+}
+
+
+def _not_a_formula(text: str) -> str:
+    """A spreadsheet runs a cell that starts like a formula, even in quotes."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def _grids(table: Table) -> list[Grid]:
+    columns = [*METRICS.values(), "Source"]
+    scores = [[_score_row(r, part.scores) for r in part.scores] for part in table.parts]
+    gains = [list(map(_gain_row, part.gains)) for part in table.parts]
+    notes = [_SCORES_NOTE, *(note for part in table.parts for note in part.notes)]
+    found = [Grid(table.title, ["System", *columns, "Scorer"], scores, notes)]
+    if any(gains):
+        header = ["System", "Against", *columns]
+        found.append(Grid(f"{table.title}: gains", header, gains, [_GAINS_NOTE]))
+    return found
+
+
+def _score_row(row: Row, rivals: list[Row]) -> list[Cell]:
+    cells = []
+    for metric, (value, low, high, _) in row.figures.items():
+        best = max(rival.figures[metric].value for rival in rivals)
+        interval = "" if low is None else f"({low:.2f}, {high:.2f})"
+        bold = len(rivals) > 1 and f"{value:.2f}" == f"{best:.2f}"
+        cells.append(Cell(f"{value:.2f}", interval, bold))
+    count = f"on {row.documents:,} documents" if row.documents else ""
+    return [Cell(row.system), *cells, Cell(row.source, count), Cell(row.scorer)]
+
+
+def _gain_row(row: Row) -> list[Cell]:
+    cells = (_gain(row.figures[m]) if m in row.figures else "n/a" for m in METRICS)
+    return list(map(Cell, (row.system, row.against, *cells, row.source)))
+
+
+def _gain(gain: Estimate) -> str:
+    text = f"{gain.value:+z.2f}"
+    if gain.p is not None:
+        text += f" ({gain.low:+z.2f}, {gain.high:+z.2f}), p = {gain.p:.3f}"
+    return text.replace("-", grids.MINUS)

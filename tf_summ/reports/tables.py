@@ -1,0 +1,136 @@
+"""The papers' tables as data: scores, and the gains of one system over another."""
+
+import itertools
+import logging
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from tf_summ.reports import published, rouge
+from tf_summ.reports.rouge import METRICS, Estimate
+from tf_summ.reports.systems import LEAD, Outputs, System
+from tf_summ.scoring import bootstrap, documents
+
+log = logging.getLogger(__name__)
+
+KINDS = ("comparison", "ablation", "gcd")
+# The two choices that Kim and Lee vary, in a decode folder's settings.
+GCD_VARIANTS = ("block_ngrams", "selected_by")
+# A bootstrap of fewer understates the spread; of one, it finds none at all.
+_FEWEST_DOCUMENTS = 30
+
+
+class Row(NamedTuple):
+    system: str
+    figures: dict[str, Estimate]  # By metric; a paper may give only some.
+    source: str
+    scorer: str
+    documents: int | None = None  # Only a measured row has a count.
+    against: str = ""  # If given, the figures are gains over this system.
+
+
+class Part(NamedTuple):
+    """The measured rows, or the published: the two are never ranked together."""
+
+    scores: list[Row]
+    gains: list[Row]
+    notes: list[str]
+
+
+class Table(NamedTuple):
+    title: str
+    parts: list[Part]
+
+
+def build(kind: str, outputs: Outputs, args: str, with_published: bool) -> Table:
+    """One of `KINDS`, with every system scored under the ROUGE arguments given."""
+    paper = published.read(kind)
+    parts = [_measured(kind, outputs, args)]
+    if with_published:
+        parts.append(_published(kind, paper))
+    if kind != "ablation":
+        for part in parts:
+            part.scores.sort(key=lambda row: row.figures["rouge_2"].value)
+    return Table(paper["title"], parts)
+
+
+def _measured(kind: str, outputs: Outputs, args: str) -> Part:
+    summaries = {system.name: system.summaries for system in outputs.systems}
+    if outputs.articles:
+        summaries[LEAD] = list(map(documents.lead, outputs.articles))
+    means = {
+        name: bootstrap.resampled_means(rouge.f1(texts, outputs.references, args))
+        for name, texts in summaries.items()
+    }
+
+    def row(name: str, figures: list[Estimate], against: str = "") -> Row:
+        by_metric = dict(zip(METRICS, figures, strict=True))
+        count = len(outputs.references)
+        return Row(name, by_metric, "measured", f"ROUGE-1.5.5 {args}", count, against)
+
+    first, *others = summaries
+    pairs = [(name, first) for name in others]
+    if kind == "gcd":
+        pairs = list(_gcd_pairs(outputs.systems))
+
+    doubts = list(_doubts(len(outputs.references), summaries.get(LEAD, [])))
+    if kind == "gcd" and not pairs:
+        doubts.append("No two systems differ only in blocking, or only in selection.")
+    for doubt in doubts:
+        log.warning("%s", doubt)
+    return Part(
+        [row(name, rouge.estimates(means[name])) for name in means],
+        [row(a, rouge.paired_test(means[a], means[b]), against=b) for a, b in pairs],
+        [*outputs.warnings, *doubts],
+    )
+
+
+def _doubts(count: int, leads: Sequence[str]) -> Iterator[str]:
+    if count < _FEWEST_DOCUMENTS:
+        yield f"On under {_FEWEST_DOCUMENTS} documents, intervals and p are too small."
+    if not leads:
+        yield "Lead-3 was not measured, as no articles were given."
+    if uncut := sum("\n" not in lead for lead in leads):
+        yield (
+            f"Lead-3 is the whole of {uncut:,} of the articles, which have no token "
+            "'.', '!' or '?' between sentences."
+        )
+
+
+def _gcd_pairs(systems: Sequence[System]) -> Iterator[tuple[str, str]]:
+    """A model with and without blocking, then one chosen by ROUGE and by loss."""
+    variants = {
+        system.name: {key: settings.get(key) for key in ("model", *GCD_VARIANTS)}
+        for system in systems
+        if (settings := system.folder.settings)
+    }
+    for key, plain in zip(GCD_VARIANTS, (0, "loss"), strict=True):
+        for (a, ours), (b, theirs) in itertools.permutations(variants.items(), 2):
+            if ours[key] not in (plain, None) and ours | {key: plain} == theirs:
+                yield a, b
+
+
+def _published(kind: str, paper: dict[str, Any]) -> Part:
+    scores = list(map(_published_row, paper["scores"]))
+    gains = list(map(_published_row, paper.get("gains", [])))
+    if kind == "ablation":
+        gains = [_difference(row, scores[0]) for row in scores[1:]]
+    note = "Published rows are quoted, for the 11,490 test articles of CNN/Daily Mail."
+    return Part(scores, gains, [note, *paper.get("notes", [])])
+
+
+def _published_row(entry: dict[str, Any]) -> Row:
+    return Row(
+        entry["system"],
+        {metric: Estimate(entry[metric]) for metric in METRICS if metric in entry},
+        f"published: {entry['source']}",
+        entry.get("scorer", "not stated"),
+        against=entry.get("against", ""),
+    )
+
+
+def _difference(row: Row, baseline: Row) -> Row:
+    figures = {
+        metric: Estimate(row.figures[metric].value - baseline.figures[metric].value)
+        for metric in METRICS
+    }
+    return row._replace(figures=figures, against=baseline.system)

@@ -1,0 +1,42 @@
+"""Prints the papers' tables of ROUGE, with intervals and paired bootstrap tests.
+
+    eval/tables.py DECODE_DIR ... [--table=ablation] [--format=latex]
+    eval/tables.py PATH ... --reference=PATH --articles=PATH
+
+A PATH is a folder with a file a document, or a file with a line a document. Gains are
+over the first system given, except that --table=gcd pairs the variants of each model.
+"""
+
+from collections.abc import Sequence
+
+from tf_summ import command
+from tf_summ.command import Arguments, Flag
+from tf_summ.errors import UserError
+from tf_summ.reports import rouge, systems, tables
+from tf_summ.reports.table_formats import FORMATS
+
+_FLAGS = [
+    Flag("table", "comparison", f"<{'|'.join(tables.KINDS)}>: Which table."),
+    Flag("format", "markdown", f"<{'|'.join(FORMATS)}>: How to write it."),
+    Flag("published", True, "Add the papers' own rows."),
+    rouge.FLAG,
+    *systems.FLAGS,
+]
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return command.run(_print_table, __doc__, _FLAGS, argv, takes_paths=True)
+
+
+def _print_table(arguments: Arguments) -> None:
+    values = arguments.values
+    for flag, choices in [("table", tables.KINDS), ("format", tuple(FORMATS))]:
+        if values[flag] not in choices:
+            raise UserError(
+                f"--{flag} is {values[flag]}, but must be one of {', '.join(choices)}."
+            )
+    variants = tables.GCD_VARIANTS if values["table"] == "gcd" else ()
+    outputs = systems.load(arguments.paths, values, always_name=variants)
+    args = rouge.shared_args((s.folder for s in outputs.systems), values["rouge_args"])
+    table = tables.build(values["table"], outputs, args, values["published"])
+    print(FORMATS[values["format"]](table), end="")
