@@ -3,7 +3,7 @@
 The patterns read a text's *shape*: a copy with one ASCII byte for each character.
 That keeps them small and fast, and makes `\\w` and `\\b` hold for every script.
 RE2 cannot look ahead, so what depends on context is first marked in the shape, by
-putting a control character in the place of another. No rewrite changes the length.
+putting a control character in the place of another. No rewrite moves a character.
 """
 
 CUT = "\x01"  # The first character of a token: the n of "n't", the sign of "-5".
@@ -29,13 +29,15 @@ _SHAPES = [
     *PLAIN_FORMS,
     (r"°([CF])\b", rf"{CUT}\1"),
     (r"([\pL\pM])[\x{ad}\x{200c}\x{200d}]", r"\1_"),  # Soft hyphens and joiners.
+    # What is left beyond ASCII is invisible, a letter or digit, or a symbol.
     (r"[^\x00-\x7f\pL\pM\pN\pP\pS\p{Co}]|[\x{fe00}-\x{fe0f}]", " "),
     (r"[^\x00-\x7f\pP\pS\p{No}\p{Co}]", "_"),
     (r"[^\x00-\x7f]", "~"),
 ]
 
-# These two read tokens, not shapes.
+# Rewrites of the tokens themselves, in both styles.
 SPELLINGS = [
+    # A space inside a token must not look like one between tokens.
     (r"[^\pL\pM\pN\pP\pS\p{Co}\x{ad}\x{200c}\x{200d}]", "\N{NO-BREAK SPACE}"),
     (r"\x{ad}", ""),
     ("¼", "1/4"),
@@ -89,6 +91,7 @@ _CONTEXTS = [
     (r"(?i)\b(gon|wan)n(a)\b", rf"\1{CUT}\2"),
     (r"(?i)\b(got)t(a)\b", rf"\1{CUT}\2"),
     (r"(^|[^\w-])-(\d)", rf"\1{CUT}\2"),
+    # Mixed fractions, telephone numbers and spaced ellipses are single tokens.
     (r"(\d) (\d{1,4}/\d{1,4})\b", rf"\1{GLUE}\2"),
     (r"(\(\d{2,3}\)) (\d{3,4}-\d{3,5})\b", rf"\1{GLUE}\2"),
     (r"\b(\d{2,4}) (\d{2,4}) (\d{3,4}) (\d{3,5})\b", rf"\1{GLUE}\2{GLUE}\3{GLUE}\4"),
@@ -136,19 +139,23 @@ def token_pattern(splits_compounds: bool) -> str:
             rf"{part}(?:[-/]{part})+",
         ]
     choices = [
+        # Addresses, handles and hashtags.
         rf"https?://{path}",
         rf"(?:\w{{1,40}}\.){{1,3}}(?:com|net|org|edu)/{path}",
         r"\w[\w.\x06-]{0,40}@\w+(?:[.-]\w+)*",
         rf"@{letter}[\w{UNDERSCORE}]*|#{letter}+",
+        # Telephone numbers, dates and fractions.
         rf"(?:\(\d{{2,3}}\)|\d+)(?:{GLUE}\d+)+(?:[-/]\d+)?",
         r"\d{1,2}[-/]\d{1,2}[-/]\d{2,4}\b|(?:\d{1,4}-)?\d{1,4}/\d{1,4}\b",
         r"(?:\d{2,4}-){1,3}\d{3,4}-\d{3,5}",
         *compounds,
+        # Abbreviations, then "cnn.com", "-1,200.50", "AT&T" and "US$".
         rf"[\w.]{{1,30}}[{DOT}{LAST_DOT}]",
         rf"(?:{_INITIALS}|[A-Za-z]|{_TITLE}|{_TRAILER})\.\B",
         rf"{letter}\w*(?:[.!?]{letter}\w*)+",
         rf"[{CUT}+]?\d*(?:[.:,]\d+)+|\+\d+",
         r"[A-Z]+(?:[&+][A-Z]+)+|[A-Z]+\$",
+        # Clitics, and words that keep an apostrophe or another mark.
         rf"{CUT}(?:'[tT]|\d+|\w+)",
         rf"{quote}(?i:n'|(?:[sdmn]|re|ve|ll|em|till?|cause|[2-9]0s)\b)|'\d\d$",
         r"(?i:c'mon|nor'easter|y'\b|ol'\B|dunkin'\B|e!\B|yahoo!|jeopardy!)",
