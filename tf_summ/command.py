@@ -15,12 +15,13 @@ _DEFINE: dict[type, Callable[..., object]] = {
     int: flags.DEFINE_integer,
     float: flags.DEFINE_float,
     str: flags.DEFINE_string,
+    list: flags.DEFINE_multi_string,  # Each use of the flag adds a value.
 }
 
 
 class Flag(NamedTuple):
     name: str
-    default: bool | int | float | str  # Its type is the flag's.
+    default: bool | int | float | str | list[str]  # Its type is the flag's.
     doc: str
 
 

@@ -27,7 +27,7 @@ class Vocab:
         self._ids = {word: id_ for id_, word in enumerate(self.words)}
 
     @classmethod
-    def build(cls, words: Iterable[str], size: int) -> "Vocab":
+    def build(cls, words: Iterable[str] | Counter[str], size: int) -> "Vocab":
         """Keeps the `size` commonest words; ties go by spelling."""
         counts = Counter(words)
         ranked = sorted(counts.keys() - _RESERVED, key=lambda w: (-counts[w], w))
