@@ -1,3 +1,4 @@
+import logging
 import os
 from pathlib import Path
 from typing import NamedTuple
@@ -74,3 +75,10 @@ def tiny(chunks):
         "max_enc_steps": 30,
         "max_dec_steps": 12,
     }
+
+
+@pytest.fixture(autouse=True)
+def _plain_logging():
+    """Undoes what a command of an earlier test did to the package's logger."""
+    log = logging.getLogger("tf_summ")
+    log.handlers, log.propagate = [], True

@@ -99,11 +99,95 @@ def pointer_generator(network, article, inputs):
         coverage = coverage + a
 
 
+def cal(network, article, inputs, noise=True):
+    """Yields P for each input (equations 1 to 4), and no coverage loss."""
+    config = network.config
+    w = {name.removeprefix("cal/"): x for name, x in weights_of(network).items()}
+    act = {"tanh": np.tanh, "sigmoid": sigmoid, "relu": lambda x: np.maximum(x, 0)}[
+        config.activation
+    ]
+    layers = range(config.encoder_layers)
+
+    def emb(word):
+        return w["embedding"][word if word < len(w["embedding"]) else UNK]
+
+    def affine(name, *xs):
+        return join(*xs) @ w[f"{name}/kernel"] + w.get(f"{name}/bias", 0)
+
+    def cell(name):
+        return w[f"{name}/kernel"], w[f"{name}/bias"]
+
+    cells, hiddens, last_s, last_h = [], [], [], []
+    for n in layers:
+        xs = [
+            join(hiddens[-1][i], emb(x)) if n else emb(x) for i, x in enumerate(article)
+        ]
+        s_fw, h_fw = read(*cell(f"layer_{n}/forward"), xs)
+        s_bw, h_bw = read(*cell(f"layer_{n}/backward"), xs[::-1])
+        cells.append(np.hstack([s_fw, s_bw[::-1]]))
+        hiddens.append(np.hstack([h_fw, h_bw[::-1]]))
+        last_s += [s_fw[-1], s_bw[-1]]
+        last_h += [h_fw[-1], h_bw[-1]]
+    s, h = affine("reduce_s", *last_s), affine("reduce_h", *last_h)
+    general = [states.mean(axis=0) for states in hiddens if config.general_context]
+
+    contexts, decoded = [{} for _ in layers], []
+    for t, word in enumerate(inputs, 1):
+        s, h = lstm(*cell("decoder"), emb(word), s, h)
+        decoded.append(h)
+        pointer = 0
+        for n, ctx in enumerate(contexts):
+            inner = affine(f"layer_{n}/W_e2", s)
+            if t > 2 and config.coverage:
+                epsilon = sum(ctx[k] for k in range(1, t - 1)) if noise else 0
+                inner += affine(f"layer_{n}/coverage/W_e1", ctx[t - 1] + epsilon)
+            e = [
+                w[f"layer_{n}/w_e"] @ np.tanh(inner + affine(f"layer_{n}/W_e3", s_i))
+                for s_i in cells[n]
+            ]
+            a = softmax(np.array(e))
+            ctx[t] = a @ hiddens[n]
+            pointer += a / (len(layers) if config.pointer_layers == "mean" else 1)
+        local = [ctx[t] for ctx in contexts]
+
+        c_a = [h] if config.decoder_context == "hidden" else []
+        if config.decoder_context == "association":
+            f = [
+                w["w_f"] @ np.tanh(affine("W_f1", k) + affine("W_f2", h))
+                for k in decoded
+            ]
+            updated = [act(affine("W_r1", k) + affine("W_r2", h)) for k in decoded]
+            c_a = [softmax(np.array(f)) @ np.array(updated)]
+        p_vocab = softmax(affine("W_v4", act(affine("W_v", *general, *local, *c_a))))
+        (p_gen,) = sigmoid(affine("w_g", *general, *local, s))
+        yield np.maximum(mix(p_gen, p_vocab, pointer, article), 1e-10), 0.0
+
+
+def steps(network, article, inputs, decoding=False):
+    if network.config.network == "cal":
+        return cal(
+            network, article, inputs, network.config.noise_at_decode or not decoding
+        )
+    return pointer_generator(network, article, inputs)
+
+
+def suppression(p, target, wrong=None):
+    """Equation 6, for one step."""
+    return np.log(np.delete(p, target)).sum() / (wrong or len(p) - 1)
+
+
 def breaks_a_rule(tokens, config):
     """Whether the last token of a summary is one that blocking forbids."""
     n = config.block_ngrams
     ngrams = [tuple(tokens[i : i + n]) for i in range(len(tokens) - n + 1)]
-    return bool(n and ngrams and ngrams[-1] in ngrams[:-1])
+    repeats = any(
+        len(tokens) >= 2 * k and tokens[-k:] == tokens[-2 * k : -k] for k in (1, 2)
+    )
+    return (
+        bool(n and ngrams and ngrams[-1] in ngrams[:-1])
+        or (config.block_repeats and repeats)
+        or (config.block_unk and tokens[-1] in (UNK, PAD, START))
+    )
 
 
 def beam_search(distribution, config):

@@ -1,3 +1,6 @@
+import functools
+import random
+
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -5,15 +8,26 @@ import tensorflow as tf
 from tests import reference, toys
 from tf_summ.config import Config
 from tf_summ.data.batcher import Article
-from tf_summ.data.vocab import START, STOP
+from tf_summ.data.records import Pair
+from tf_summ.data.vocab import START, STOP, UNK
 from tf_summ.decoding.beam_search import BeamSearch
 from tf_summ.decoding.decoder import Decoder
 
 A, B = 4, 5
+ALL_RULES = {"block_ngrams": 3, "block_repeats": True, "block_unk": True}
+
+
+def mixed(state, token):
+    return (31 * state + token) % 1009
+
+
+def scripted(table, so_far):
+    *earlier, last = START, *so_far
+    return table[functools.reduce(mixed, earlier, 0) % len(table), last].astype(float)
 
 
 class Scripted:
-    """A network whose P is tables[article, token before the last, last token]."""
+    """A network whose P is tables[article, hash of the earlier tokens, last token]."""
 
     def __init__(self, tables):
         self.tables = tf.constant(tables, tf.float32)
@@ -22,10 +36,11 @@ class Scripted:
         return article.ids[:, 0]
 
     def start(self, memory, decoding):
-        return tf.fill(tf.shape(memory), START)
+        return tf.zeros_like(memory)
 
     def step(self, memory, state, token):
-        return token, tf.stack([memory + 0 * token, state, token], axis=-1)
+        place = [memory + 0 * token, state % self.tables.shape[1], token]
+        return mixed(state, token), tf.stack(place, axis=-1)
 
     def mixture(self, features, article):
         return tf.gather_nd(self.tables, features)
@@ -65,6 +80,7 @@ def test_ties_go_to_the_earlier_parent_then_the_lower_id():
 def test_a_search_with_every_candidate_blocked_ends():
     rows = {START: {A: 1.0}, A: {A: 1.0}}
     assert by_hand(rows, beam_size=2, block_ngrams=3) == ([A, A, A], 1.0)
+    assert by_hand({START: {UNK: 1.0}}, **ALL_RULES) == ([], 1.0)
 
 
 @pytest.mark.parametrize(
@@ -76,27 +92,24 @@ def test_a_search_with_every_candidate_blocked_ends():
         (7, {"beam_size": 3, "block_ngrams": 2, "min_dec_steps": 8}),
         (7, {"beam_size": 3, "block_ngrams": 1, "min_dec_steps": 8}),
         (7, {"beam_size": 4, "length_norm": "wu", "length_penalty": 1.7}),
+        (9, {"beam_size": 4, "min_dec_steps": 10} | ALL_RULES),
         (300, {"beam_size": 5, "min_dec_steps": 3}),
     ],
 )
 def test_equals_a_plain_search_on_random_probabilities(words, settings):
     """Twenty articles finish at different steps, so the batch shrinks on the way."""
     config = Config(**{"min_dec_steps": 0, "max_summary_steps": 16} | settings)
-    random = np.random.default_rng(words)
-    articles = 20 if words < 100 else 2
-    tables = random.gamma(0.5, size=(articles, words, words, words)).astype(np.float32)
+    source = np.random.default_rng(words)
+    tables = source.gamma(0.5, size=(20, 23, words, words)).astype(np.float32)
     tables[..., STOP] *= words / 7
     tables /= tables.sum(axis=-1, keepdims=True)
     for table, (tokens, log_prob) in zip(tables, search(tables, config), strict=True):
-        expected = reference.beam_search(
-            lambda so_far, t=table: t[*[START, START, *so_far][-2:]].astype(float),
-            config,
-        )
+        expected = reference.beam_search(functools.partial(scripted, table), config)
         assert log_prob == pytest.approx(expected[1], abs=1e-4)
         assert tokens == expected[0]
 
 
-@pytest.mark.parametrize("model", ["gcd", "gcdc"])
+@pytest.mark.parametrize("model", ["gcd", "gcdc", "cal"])
 def test_decoding_equals_the_equations_in_any_batch(model):
     network = toys.network(model, min_dec_steps=5, max_summary_steps=9)
     decode = Decoder(network, toys.VOCAB)
@@ -106,7 +119,7 @@ def test_decoding_equals_the_equations_in_any_batch(model):
     ):
 
         def distribution(so_far, article=example.article):
-            *_, (p, _) = reference.pointer_generator(network, article, [START, *so_far])
+            *_, (p, _) = reference.steps(network, article, [START, *so_far], True)
             return p
 
         ids, log_prob = reference.beam_search(distribution, network.config)
@@ -116,3 +129,25 @@ def test_decoding_equals_the_equations_in_any_batch(model):
             assert found.log_prob == pytest.approx(log_prob, abs=1e-4)
         assert summary.attention.shape == (len(ids), len(example.article))
         assert summary.attention.sum(axis=1) == pytest.approx(1, abs=1e-5)
+
+
+def test_no_summary_breaks_a_rule_even_in_copied_unknown_words():
+    """This network mostly copies, from articles of few distinct words."""
+    network = toys.network(
+        "cal", min_dec_steps=25, max_summary_steps=30, max_summary_words=28, beam_size=3
+    )
+    network.w_g.bias.assign([-8.0])
+    source = random.Random(0)
+    pairs = [
+        Pair(" ".join(source.choices(["x", "y", "z", "a"], k=n)), "")
+        for n in range(1, 33)
+    ]
+    summaries = [summary.words for summary in Decoder(network, toys.VOCAB)(pairs)]
+    assert sum(words.count("x") for words in summaries) > 100
+    assert max(map(len, summaries)) == 28
+    for words in summaries:
+        ids = toys.VOCAB.to_ids(words, ["x", "y", "z"])
+        assert not any(
+            reference.breaks_a_rule(ids[: n + 1], network.config)
+            for n in range(len(ids))
+        )

@@ -142,6 +142,9 @@ def test_folder_names(config, data, name):
         ("decode stray", "Unexpected argument 'stray'"),
         ("decode --beam=3", "Unknown command line flag 'beam'"),
         ("decode --beam_size=0", "--beam_size is 0, but must be at least 1"),
+        ("decode --beam_size=101", "at most 100"),
+        ("decode --max_enc_steps=99999999", "at most 10000"),
+        ("train --log_root=log/pg/vocab --exp_name=new", "Not a directory"),
         ("train --lr=nan", "finite"),
         ("train --model=big", "must be one of"),
         ("train --single_pass=1", "--single_pass is for eval and decode"),
@@ -150,6 +153,8 @@ def test_folder_names(config, data, name):
         ("train --data_path=nowhere/*", "--data_path=nowhere/* matches no file"),
         ("train --emb_dim=7", "--emb_dim=7 contradicts log/pg"),
         ("train --exp_name=new --data_path=log/pg/vocab", "not a .bin"),
+        ("decode --noise_at_decode", "--noise_at_decode does nothing in pg"),
+        ("decode --exp_name=pg --model=pgc", "--model=pgc contradicts log/pg"),
         ("decode --vocab_size=20", "--vocab_size=20 contradicts"),
         ("decode --vocab_path=missing", "missing: No such file"),
         ("decode --exp_name=other", "log/other has no checkpoint"),
@@ -166,19 +171,15 @@ def test_mistakes_get_one_line(tf_summ, args, message):
     assert message in tf_summ(*args.split(), check=False).error
 
 
+def test_data_of_the_other_token_style_is_refused(tf_summ):
+    records.write(Path("train_a.bin"), [Pair("the -lrb- old -rrb- fire", "")])
+    error = tf_summ("train", exp_name="new", data_path="train_a.bin", check=False).error
+    assert "corenlp3 style, but the vocabulary in corenlp4" in error
+
+
 def test_data_that_does_not_fit_the_vocabulary_is_refused(tf_summ):
     records.write(Path("test_a.bin"), [Pair("The Fire, Again the", "")])
     assert (
         "75% of the tokens"
         in tf_summ("decode", data_path="test_a.bin", check=False).error
-    )
-
-
-@pytest.mark.parametrize("part", ["index", "data-00000-of-00001"])
-def test_a_damaged_checkpoint_is_named(tf_summ, part):
-    path = Path(f"log/pg/eval/bestmodel-20.{part}")
-    path.write_bytes(path.read_bytes()[:200])
-    assert (
-        "Cannot read the checkpoint log/pg/eval/bestmodel-20"
-        in tf_summ("decode", check=False).error
     )

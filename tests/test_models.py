@@ -12,21 +12,47 @@ from tf_summ.models import losses
 from tf_summ.training.step import TrainStep
 from tf_summ.training.validation import Evaluator
 
+CONTROLS = {
+    "gcd without c_G": ("gcd", {"general_context": False}),
+    "c without r_t": ("c", {"coverage": False, "general_context": False}),
+    "cal, the other readings": (
+        "cal",
+        {
+            "encoder_layers": 3,
+            "activation": "sigmoid",
+            "pointer_layers": "sum",
+            "noise_at_decode": True,
+            "suppression_oovs": "summary",
+        },
+    ),
+    "c without h_t": (
+        "c",
+        {"encoder_layers": 1, "activation": "relu", "decoder_context": "none"},
+    ),
+}
 
-@pytest.fixture(scope="module", params=PRESETS)
+
+@pytest.fixture(scope="module", params=[*PRESETS, *CONTROLS])
 def network(request):
-    return toys.network(request.param)
+    model, changes = CONTROLS.get(request.param, (request.param, {}))
+    network = toys.network(model, **changes)
+    if network.config.suppression_weight:
+        # As that loss soon does: some words under the floor, in articles and not.
+        low = toys.VOCAB.to_ids(["a", "d", "g"])
+        bias = network.mixture.W_V.bias
+        bias.assign(bias - 40 * np.isin(np.arange(len(toys.VOCAB)), low))
+    return network
 
 
-def expected_steps(network, example):
+def expected_steps(network, example, decoding=False):
     inputs = [START, *example.target[:-1]]
-    return list(reference.pointer_generator(network, example.article, inputs))
+    return list(reference.steps(network, example.article, inputs, decoding))
 
 
-def step_by_step(network, batch):
-    """Yields P [batch, words] and the features of each step, as in decoding."""
+def step_by_step(network, batch, decoding=False):
+    """Yields P [batch, words] and the features of each step, as in beam search."""
     memory = network.encode(tf.nest.map_structure(tf.constant, batch.article))
-    state = tf.nest.map_structure(lambda x: x[None], network.start(memory))
+    state = tf.nest.map_structure(lambda x: x[None], network.start(memory, decoding))
     for token in batch.inputs.T:
         state, features = network.step(memory, state, tf.constant(token[None]))
         yield network.mixture(features, tf.constant(batch.article.ids))[0], features
@@ -34,7 +60,12 @@ def step_by_step(network, batch):
 
 @pytest.mark.parametrize(
     ("model", "count"),
-    [("seq2seq", 21_499_600), ("pg", 21_500_753), ("pgc", 21_501_265)],
+    [
+        ("seq2seq", 21_499_600),
+        ("pg", 21_500_753),
+        ("pgc", 21_501_265),
+        ("cal", 21_418_833),
+    ],
 )
 def test_parameter_counts(model, count):
     assert models.build(preset(model), 50_000).count_params() == count
@@ -67,35 +98,66 @@ def test_initial_weights_follow_the_seed_and_the_original():
 
 
 def test_distribution_agrees_with_the_equations(network):
-    found = [p.numpy() for p, _ in step_by_step(network, toys.batch(network))]
+    found = [p.numpy() for p, _ in step_by_step(network, toys.batch(network), True)]
     for row, example in enumerate(toys.examples(network)):
         for p, (expected, _) in zip(
-            found, expected_steps(network, example), strict=False
+            found, expected_steps(network, example, True), strict=False
         ):
             assert_allclose(p[row, : len(expected)], expected, rtol=2e-4, atol=1e-9)
             assert not p[row, len(expected) :].any()
-            assert p[row].sum() == pytest.approx(1, abs=1e-5)
+            if network.config.pointer_layers == "mean":
+                assert p[row].sum() == pytest.approx(1, abs=1e-5)
+
+
+@pytest.mark.parametrize("decoding", [False, True])
+def test_stepping_gives_what_teacher_forcing_gives(decoding):
+    network = toys.network("cal")
+    batch = toys.batch(network)
+    forced = tf.function(network.teacher_force, autograph=False)(
+        batch.article, batch.inputs, decoding
+    )
+    stepped = [p for p, _ in step_by_step(network, batch, decoding)]
+    assert_allclose(stepped, network.mixture(forced, batch.article.ids), rtol=1e-4)
+    other = [p for p, _ in step_by_step(network, batch, not decoding)]
+    assert_allclose(other[:2], stepped[:2])  # Noise begins at the third step.
+    assert not np.allclose(other[2], stepped[2], rtol=1e-4)
+
+
+def wrong_words(network, row):
+    """The divisor of the suppression loss for one of the toy pairs."""
+    pair = toys.PAIRS[row]
+    by_summary = network.config.suppression_oovs == "summary"
+    words = set(pair.summary_tokens if by_summary else pair.article.split())
+    return len(toys.VOCAB) + len(words - set(toys.VOCAB.words)) - 1
 
 
 def test_losses_agree_with_the_equations(network):
-    rows = [
-        np.array(
-            [
-                (-np.log(p[y]), rest)
-                for y, (p, rest) in zip(
-                    e.target, expected_steps(network, e), strict=True
-                )
-            ]
-        )
-        for e in toys.examples(network)
-    ]
-    if network.config.pointer_gen:
-        loss, coverage_loss = np.mean([row.mean(axis=0) for row in rows], axis=0)
+    config, rows = network.config, []
+    for row, example in enumerate(toys.examples(network)):
+        steps = zip(example.target, expected_steps(network, example), strict=True)
+        with np.errstate(divide="ignore"):
+            rows.append(
+                [
+                    (
+                        -np.log(p[y]),
+                        coverage,
+                        reference.suppression(p, y, wrong_words(network, row)),
+                    )
+                    for y, (p, coverage) in steps
+                ]
+            )
+    if config.model == "seq2seq":
+        loss, coverage, suppression = np.concatenate(rows).mean(axis=0)
     else:
-        loss, coverage_loss = np.concatenate(rows).mean(axis=0)
+        loss, coverage, suppression = np.mean([np.mean(r, 0) for r in rows], axis=0)
     expected = {"loss": loss}
-    if network.config.coverage:
-        expected |= {"coverage_loss": coverage_loss, "total_loss": loss + coverage_loss}
+    if config.model in ("pgc", "gcdc"):
+        expected |= {"coverage_loss": coverage, "total_loss": loss + coverage}
+    if config.model in ("cl", "cal"):
+        expected |= {
+            "suppression_loss": suppression,
+            "total_loss": loss + suppression / 2,
+        }
     assert Evaluator(network)([toys.batch(network)]) == pytest.approx(
         expected, rel=1e-5
     )
@@ -103,21 +165,24 @@ def test_losses_agree_with_the_equations(network):
 
 def plain_objective(network, batch):
     """The objective from the dense distribution, with no gradient of our own."""
-    total = []
+    config, total = network.config, []
+    wrong = [wrong_words(network, row) for row in range(len(toys.PAIRS))]
     for t, (p, features) in enumerate(step_by_step(network, batch)):
-        term = -tf.math.log(tf.gather(p, batch.targets[:, t], batch_dims=1))
-        total.append(
-            (term + features.losses.get("coverage_loss", [0])[0]) * batch.mask[:, t]
-        )
+        log_p = tf.math.log(tf.where(p > 0, p, 1.0))
+        right = tf.gather(log_p, batch.targets[:, t], batch_dims=1)
+        term = features.losses.get("coverage_loss", [0])[0] - right
+        term += config.suppression_weight * (tf.reduce_sum(log_p, 1) - right) / wrong
+        total.append(term * batch.mask[:, t])
     lengths = batch.mask.sum(axis=1)
-    if network.config.pointer_gen:
-        return tf.reduce_mean(tf.add_n(total) / lengths)
-    return tf.reduce_sum(total) / lengths.sum()
+    if config.model == "seq2seq":
+        return tf.reduce_sum(total) / lengths.sum()
+    return tf.reduce_mean(tf.add_n(total) / (1 if config.network == "cal" else lengths))
 
 
 def test_gradients_agree_with_plain_autodiff(network, monkeypatch):
     batch = toys.batch(network)
-    monkeypatch.setattr(losses, "MAX_LOGITS", 7 * len(toys.VOCAB))  # Several chunks.
+    monkeypatch.setattr(losses, "ROW_BUCKET", 8)
+    monkeypatch.setattr(losses, "MAX_LOGITS", 8 * len(toys.VOCAB))  # Several chunks.
     _, found = tf.function(TrainStep(network).gradients, autograph=False)(batch)
 
     def python_loop(step, state, inputs, reverse=False):
@@ -138,7 +203,9 @@ def test_gradients_agree_with_plain_autodiff(network, monkeypatch):
         )
 
 
-def test_losses_depend_on_neither_padding_nor_neighbours(network):
+@pytest.mark.parametrize("model", ["seq2seq", "gcdc", "cal"])
+def test_losses_depend_on_neither_padding_nor_neighbours(model):
+    network = toys.network(model)
     evaluate = Evaluator(network)
     whole = toys.batch(network)
 
@@ -181,6 +248,18 @@ def test_update_clips_by_the_global_norm():
         g = gradients[name].numpy() * 0.05 / norm
         assert_allclose(after, before[name] - 0.5 * g / np.sqrt(0.1 + g**2), atol=1e-6)
         assert_allclose(step.stored_slots()[f"{name}/Adagrad"], 0.1 + g**2, rtol=1e-6)
+
+
+def test_adams_state_is_stored_under_the_right_names():
+    network = toys.network("c", max_grad_norm=1e6)
+    step, batch = TrainStep(network), toys.batch(network)
+    _, gradients = tf.function(step.gradients, autograph=False)(batch)
+    step(batch)
+    slots = step.stored_slots()
+    assert slots["Adam/iterations"].numpy() == 1
+    for name, g in gradients.items():
+        assert_allclose(slots[f"{name}/Adam"], 0.1 * g, rtol=1e-3, atol=1e-6)
+        assert_allclose(slots[f"{name}/Adam_1"], 0.001 * g**2, rtol=1e-3, atol=1e-9)
 
 
 def test_a_step_also_runs_eagerly():

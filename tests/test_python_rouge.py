@@ -37,7 +37,10 @@ ODD = [
 
 def odd_texts(source, count):
     """Few enough words for many tied subsequences."""
-    words = [*"a b c The THE cats cat geese goose running".split(), *ODD]
+    words = [
+        *["a", "b", "c", "The", "THE", "cats", "cat", "geese", "goose", "running"],
+        *ODD,
+    ]
 
     def line():
         return " ".join(source.choices(words, k=source.randint(0, 14)))
@@ -56,7 +59,7 @@ def test_equals_perl_on_odd_texts(args, count):
 
 
 def test_stems_invented_words_as_perl_does():
-    """A word and its base with another ending match only if both lose their ending."""
+    """Two endings on one base match only if stemming makes them the same."""
     source = random.Random(0)
     bases = [
         "".join(source.choices("aeiouyybclstnrw1", k=source.randint(1, 7)))

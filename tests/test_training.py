@@ -14,7 +14,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from tf_summ import files
 from tf_summ.config import preset
 from tf_summ.run import RunFolder
-from tf_summ.training import evaluation, loop
+from tf_summ.training import evaluation, schedule
 from tf_summ.training.step import TrainStep
 
 SCRIPT = Path(__file__).parents[1] / "run_summarization.py"
@@ -54,17 +54,21 @@ def test_a_run_leaves_its_files_and_ends_by_itself(tf_summ, tiny):
 
     validations = logged("gcd", "eval")
     assert [row["step"] for row in validations] == [5, 10, 15]
+    assert [row["epoch"] for row in validations] == [1, 2, 3]
     assert validations[-1]["loss"] < validations[0]["loss"]
     assert "finished at step 15" in tf_summ("train", model="gcd").err
 
     shutil.move(run, "log/moved")
     found = json.loads(tf_summ("eval").out)
+    best = max(validations, key=lambda row: (row["rouge_2"], -row["loss"]))
     assert found == pytest.approx(
-        min(validations, key=lambda r: r["loss"]) | {"examples": 8}
+        {"step": best["step"], "loss": best["loss"], "examples": 8}
     )
 
 
-def test_an_interrupted_run_reaches_the_same_weights(tf_summ, tiny, monkeypatch):
+@pytest.mark.parametrize("model", ["pg", "cal"])
+def test_an_interrupted_run_reaches_the_same_weights(tf_summ, tiny, monkeypatch, model):
+    tiny |= {"model": model, "select_by": "loss"}
     tf_summ("train", exp_name="whole", max_steps=12, **tiny)
     step, calls = TrainStep.__call__, []
 
@@ -135,7 +139,7 @@ def test_coverage_needs_no_conversion(tf_summ, tiny):
     ],
 )
 def test_when_coverage_starts(config, end, start):
-    assert loop.coverage_start(config, end) == start
+    assert schedule.coverage_start(config, end) == start
 
 
 def test_max_steps_outlasts_a_presets_epochs_but_not_the_users(tf_summ, tiny):

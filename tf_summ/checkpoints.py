@@ -6,7 +6,10 @@ Ours hold one more tensor, of JSON notes. Reading a checkpoint runs no code from
 import contextlib
 import hashlib
 import json
+import logging
 import re
+import shutil
+import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -19,7 +22,8 @@ from tf_summ import files
 from tf_summ.errors import UserError
 from tf_summ.models import pointer_generator
 
-KEEP = 3
+log = logging.getLogger(__name__)
+
 _NOTES = "tf_summ/notes"
 _STEP = "global_step"
 # The original applies these as convolutions, and so stores them with four axes.
@@ -31,13 +35,12 @@ Variables = Mapping[str, keras.Variable]
 class Checkpoint:
     def __init__(self, prefix: Path) -> None:
         self.prefix = prefix
-        with self._reading():
-            self._reader = tf.train.load_checkpoint(str(prefix))
-            self.shapes: dict[str, list[int]] = self._reader.get_variable_to_shape_map()
-            self.step = int(self._reader.get_tensor(_STEP))
+        with self._reading() as reader:
+            self.shapes: dict[str, list[int]] = reader.get_variable_to_shape_map()
+            self.step = int(reader.get_tensor(_STEP))
             self.is_ours = _NOTES in self.shapes
             self.notes: dict[str, Any] = (
-                json.loads(self._reader.get_tensor(_NOTES)) if self.is_ours else {}
+                json.loads(reader.get_tensor(_NOTES)) if self.is_ours else {}
             )
 
     @property
@@ -55,27 +58,69 @@ class Checkpoint:
             :16
         ]
 
+    def verified(self) -> "Checkpoint":
+        """Reads every tensor, which checks it against its checksum."""
+        with self._reading() as reader:
+            for name in self.shapes:
+                reader.get_tensor(name)
+        return self
+
     def restore(self, variables: Variables) -> None:
-        for name, variable in variables.items():
-            with self._reading():
-                value = self._reader.get_tensor(name)
-            if value.squeeze().shape != tuple(n for n in variable.shape if n != 1):
-                raise UserError(
-                    f"{self.prefix} holds {name} with shape {value.shape}, not "
-                    f"{tuple(variable.shape)}; it belongs to another run."
-                )
-            variable.assign(value.reshape(variable.shape))
+        with self._reading() as reader:
+            for name, variable in variables.items():
+                value = reader.get_tensor(name)
+                if value.squeeze().shape != tuple(n for n in variable.shape if n != 1):
+                    raise UserError(
+                        f"{self.prefix} holds {name} with shape {value.shape}, not "
+                        f"{tuple(variable.shape)}; it belongs to another run."
+                    )
+                variable.assign(value.reshape(variable.shape))
 
     @contextlib.contextmanager
-    def _reading(self) -> Iterator[None]:
+    def _reading(self) -> Iterator[Any]:
         try:
-            yield
+            # TensorFlow takes the path for a glob, so "run [2]" needs a plainer name.
+            with tempfile.TemporaryDirectory() as scratch:
+                link = Path(scratch, "folder")
+                link.symlink_to(self.prefix.parent.absolute())
+                yield tf.train.load_checkpoint(str(link / self.prefix.name))
         except (tf.errors.OpError, IndexError, RuntimeError, ValueError) as error:
-            cause = str(error).strip().splitlines()[0]
             raise UserError(
-                f"Cannot read the checkpoint {self.prefix} ({cause}); restore its "
-                "files, or name another with --checkpoint."
+                f"Cannot read the checkpoint {self.prefix}: its files are missing or "
+                "damaged. Restore them, or name another with --checkpoint."
             ) from error
+
+
+def _write(prefix: Path, header: dict[str, Any], variables: Variables) -> None:
+    tensors = {name: tf.constant(value) for name, value in header.items()}
+    for name, variable in variables.items():
+        tensors[name] = value = tf.convert_to_tensor(variable)
+        if not np.isfinite(value).all():
+            raise UserError(
+                f"{name} is not finite, so {prefix} is not saved; lower --lr."
+            )
+        if name.startswith(_CONVOLUTIONS):
+            tensors[name] = tf.reshape(value, [*[1] * (4 - value.ndim), *value.shape])
+    # One name for every draft, so that each clears away what a crash left of the last.
+    draft = prefix.with_name(".draft")
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir(parents=True)
+    try:
+        tf.raw_ops.SaveV2(
+            prefix=str(draft / prefix.name),
+            tensor_names=list(tensors),
+            shape_and_slices=[""] * len(tensors),
+            tensors=list(tensors.values()),
+        )
+        for part in sorted(draft.iterdir()):  # The data, and then its index.
+            files.publish(part, prefix.with_name(part.name))
+    except tf.errors.OpError as error:
+        cause = error.message.rpartition(";")[2].partition("[")[0].strip()
+        raise UserError(
+            f"Cannot write {prefix}: {cause}. The checkpoints before it are whole."
+        ) from error
+    finally:
+        shutil.rmtree(draft)
 
 
 def is_coverage(name: str) -> bool:
@@ -85,14 +130,39 @@ def is_coverage(name: str) -> bool:
 class Store:
     """A folder of checkpoints, with an index file that names the current one."""
 
-    def __init__(self, folder: Path, index: str, stem: str) -> None:
+    def __init__(self, folder: Path, index: str, stem: str, keep: int = 3) -> None:
+        """`keep` is how many stay; 0 for all."""
         self.folder = folder
         self.index = folder / index
         self.stem = stem
+        self.keep = keep
+        self._fallbacks: set[str] = set()
 
     def current(self) -> Checkpoint | None:
-        names = self._listed("model_checkpoint_path")
-        return Checkpoint(self.folder / names[0]) if names else None
+        """The newest whole checkpoint. If none is whole, the newest one's error."""
+        newest_first = self._listed("model_checkpoint_path") + self._names()[::-1]
+        errors = []
+        for name in dict.fromkeys(newest_first):
+            try:
+                found = Checkpoint(self.folder / name).verified()
+            except UserError as error:
+                errors.append(error)
+                continue
+            if errors and name not in self._fallbacks:
+                self._fallbacks.add(name)
+                log.warning(
+                    "%s is damaged, so %s stands in.",
+                    self.folder / newest_first[0],
+                    name,
+                )
+            return found
+        if errors:
+            raise errors[0]
+        return None
+
+    def all(self) -> list[Checkpoint]:
+        """Oldest first."""
+        return [Checkpoint(self.folder / n) for n in self._names()]
 
     def at(self, step: int) -> Checkpoint | None:
         found = sorted(self.folder.glob(f"*-{step}.index"))
@@ -103,34 +173,17 @@ class Store:
     ) -> Path:
         """Writes a checkpoint, then makes it current, then drops the oldest."""
         prefix = self.folder / (name or f"{self.stem}-{step}")
-        tensors = {_STEP: np.int32(step), _NOTES: json.dumps(notes)}
-        for key, variable in variables.items():
-            tensors[key] = value = tf.convert_to_tensor(variable)
-            if key.startswith(_CONVOLUTIONS):
-                tensors[key] = tf.reshape(
-                    value, [*[1] * (4 - value.ndim), *value.shape]
-                )
-        self.folder.mkdir(parents=True, exist_ok=True)
-        try:
-            tf.raw_ops.SaveV2(
-                prefix=str(prefix),
-                tensor_names=list(tensors),
-                shape_and_slices=[""] * len(tensors),
-                tensors=list(map(tf.convert_to_tensor, tensors.values())),
-            )
-        except tf.errors.OpError as error:
-            raise UserError(f"Cannot write {prefix}: {error.message}") from error
-
-        older = [
-            n for n in self._listed("all_model_checkpoint_paths") if n != prefix.name
-        ]
-        names = [*older, prefix.name]
+        _write(prefix, {_STEP: np.int32(step), _NOTES: json.dumps(notes)}, variables)
+        names = [*(n for n in self._names() if n != prefix.name), prefix.name]
         lines = [f'model_checkpoint_path: "{prefix.name}"\n']
-        lines += [f'all_model_checkpoint_paths: "{n}"\n' for n in names[-KEEP:]]
+        lines += [f'all_model_checkpoint_paths: "{n}"\n' for n in names[-self.keep :]]
         files.write_text(self.index, "".join(lines))
-        for old in names[:-KEEP]:
+        for old in names[: -self.keep]:
             self._discard(old)
         return prefix
+
+    def _names(self) -> list[str]:
+        return self._listed("all_model_checkpoint_paths")
 
     def _listed(self, key: str) -> list[str]:
         """File names alone: the original writes paths, which a move makes wrong."""

@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import json
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -21,8 +22,12 @@ def read_text(path: Path) -> str:
 
 
 def read_json(path: Path) -> Any:
+    return _parse(read_text(path), path)
+
+
+def _parse(text: str, path: Path) -> Any:
     try:
-        return json.loads(read_text(path))
+        return json.loads(text)
     except json.JSONDecodeError as error:
         raise UserError(f"{path} is not valid JSON: {error}.") from error
 
@@ -32,6 +37,13 @@ def write_text(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.part")
     draft.write_text(text, encoding="utf-8")
+    publish(draft, path)
+
+
+def publish(draft: Path, path: Path) -> None:
+    """Renames a file once it is on the disk, so that a power cut cannot empty it."""
+    with draft.open("rb") as file:
+        os.fsync(file.fileno())
     draft.replace(path)
 
 
@@ -50,7 +62,7 @@ def read_rows(path: Path) -> list[dict[str, Any]]:
     """Reads what `append_row` wrote, less a last line that a crash cut short."""
     if not path.exists():
         return []
-    return [json.loads(line) for line in read_text(path).split("\n")[:-1]]
+    return [_parse(line, path) for line in read_text(path).split("\n")[:-1]]
 
 
 def write_rows(path: Path, rows: list[dict[str, Any]]) -> None:

@@ -12,6 +12,7 @@ from tf_summ.config import FIELDS, Config
 from tf_summ.data.vocab import Vocab
 from tf_summ.errors import UserError
 from tf_summ.models.network import AnyNetwork
+from tf_summ.text import styles
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +29,7 @@ class RunFolder:
         self.demo_data = path / "demo_data"
         self.latest = Store(path / "train", index="checkpoint", stem="model.ckpt")
         self.best = Store(path / "eval", index="checkpoint_best", stem="bestmodel")
+        self.epochs = Store(path / "epochs", "checkpoint", "model.ckpt", keep=0)
         self.metadata_file = self.latest.folder / "vocab_metadata.tsv"
 
     @property
@@ -52,7 +54,8 @@ class RunFolder:
     def checkpoint(self, which: str = "") -> Checkpoint:
         """`best`, `latest` or a step; by default the best, else the latest."""
         if which.isdecimal():
-            found = self.latest.at(int(which)) or self.best.at(int(which))
+            step = int(which)
+            found = self.best.at(step) or self.latest.at(step) or self.epochs.at(step)
         elif which in ("best", "latest"):
             found = (self.best if which == "best" else self.latest).current()
         elif not which:
@@ -76,6 +79,23 @@ class Run:
     config: Config
     vocab: Vocab
     demo: bool  # Whether it learns from the generated corpus.
+
+    @property
+    def token_style(self) -> str:
+        """It follows from the vocabulary, wherever the data was prepared."""
+        return styles.detect(self.vocab.words)
+
+    @property
+    def train_path(self) -> str:
+        return self._demo_path("train") if self.demo else self.config.data_path
+
+    @property
+    def val_path(self) -> str:
+        """Empty if there is no validation data."""
+        return self.config.val_path or (self._demo_path("val") if self.demo else "")
+
+    def _demo_path(self, split: str) -> str:
+        return str(self.folder.demo_data / f"{split}_000.bin")
 
     def save(self) -> None:
         self.vocab.save(self.folder.vocab_file)

@@ -25,6 +25,7 @@ class Example(NamedTuple):
     article: list[int]
     target: list[int]
     oovs: list[str]
+    summary_oovs: int = 0  # Distinct unknown words, copyable or not.
 
 
 class Article(NamedTuple):
@@ -39,10 +40,13 @@ class Batch(NamedTuple):
     inputs: tf.Tensor  # [batch, tgt_len], START and then the targets
     targets: tf.Tensor  # [batch, tgt_len], extended
     mask: tf.Tensor  # [batch, tgt_len], false on padding
+    summary_oovs: tf.Tensor  # [batch]
 
 
 _IDS, _MASK = (tf.TensorSpec([None, None], dtype) for dtype in (tf.int32, tf.bool))
-BATCH_SPEC = Batch(Article(_IDS, _MASK), _IDS, _IDS, _MASK)
+BATCH_SPEC = Batch(
+    Article(_IDS, _MASK), _IDS, _IDS, _MASK, tf.TensorSpec([None], tf.int32)
+)
 
 
 class Batcher:
@@ -59,10 +63,10 @@ class Batcher:
     def example(self, pair: Pair) -> Example:
         article = self.clean(tokens.split(pair.article))[: self.config.max_enc_steps]
         oovs = self.vocab.oovs(article) if self.config.pointer_gen else []
-        target = [*self.vocab.to_ids(self.clean(pair.summary_tokens), oovs), STOP]
-        return Example(
-            self.vocab.to_ids(article, oovs), target[: self.config.max_dec_steps], oovs
-        )
+        summary = self.clean(pair.summary_tokens)[: self.config.max_dec_steps]
+        target = [*self.vocab.to_ids(summary, oovs), STOP][: self.config.max_dec_steps]
+        ids = self.vocab.to_ids(article, oovs)
+        return Example(ids, target, oovs, len(self.vocab.oovs(summary)))
 
     def batch(self, examples: Sequence[Example], size: int = 0) -> Batch:
         """Pads examples into arrays of at least `size` rows."""
@@ -75,7 +79,8 @@ class Batcher:
             [row.target for row in rows], SUMMARY_BUCKET, self.config.max_dec_steps
         )
         inputs = np.insert(targets[:, :-1], 0, START, axis=1)
-        return Batch(Article(*article), inputs, targets, mask)
+        oovs = np.array([row.summary_oovs for row in rows], np.int32)
+        return Batch(Article(*article), inputs, targets, mask, oovs)
 
     def epoch(self, corpus: Corpus, number: int, start: int = 0) -> list[list[int]]:
         """The batches of an epoch as indices, from its `start`-th example on.

@@ -4,6 +4,7 @@ import hashlib
 import itertools
 import logging
 from array import array
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from tf_summ.data import records, tokens
 from tf_summ.data.records import Pair
 from tf_summ.data.vocab import Vocab
 from tf_summ.errors import UserError
+from tf_summ.text import styles
 
 log = logging.getLogger(__name__)
 
@@ -76,6 +78,16 @@ class Corpus:
 
     def _check_fits(self, vocab: Vocab) -> None:
         words = [w for i in self.sample(200) for w in tokens.split(self[i].article)]
+        ours = styles.detect(vocab.words, default="")
+        found = styles.detect(
+            (w for w, _ in Counter(words).most_common()), default=ours
+        )
+        if ours and found != ours:
+            raise UserError(
+                f"{self.name} is tokenised in the {found} style, but the vocabulary in "
+                f"{ours}; give the data's own --vocab_path to a new run, or prepare it "
+                f"with --token_style={ours}."
+            )
         unknown = sum(word not in vocab for word in words) / len(words)
         if unknown > 0.5:
             raise UserError(

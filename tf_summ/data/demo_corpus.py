@@ -5,7 +5,6 @@ right if it copies. The facts are reworded, and lie anywhere among filler senten
 so the first three sentences make a poor summary.
 """
 
-import glob
 import random
 from pathlib import Path
 
@@ -107,12 +106,10 @@ def pairs(split: str, count: int) -> list[Pair]:
     return [_pair(source) for _ in range(count)]
 
 
-def write(folder: Path) -> tuple[str, str]:
-    """Writes the three splits; returns globs of the training and validation data."""
+def write(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for split, count in SIZES.items():
         records.write(folder / f"{split}_000.bin", pairs(split, count))
-    return glob.escape(f"{folder}/train_000.bin"), glob.escape(f"{folder}/val_000.bin")
 
 
 def vocab(size: int = 0) -> Vocab:

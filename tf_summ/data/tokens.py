@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable
 _TOKEN = re.compile(r"\S+", re.ASCII)
 _SENTENCE = re.compile(r"<s>(.*?)</s>", re.DOTALL)
 
-_KEPT_MARKS = frozenset((".", "(", ")", "'", "''", "`", "``", *'"‘’“”'))  # noqa: RUF001
-_SPELLED_MARKS = frozenset(("-lsb-", "-rsb-", "-lcb-", "-rcb-"))
+KEPT_MARKS = frozenset((".", "(", ")", "'", "''", "`", "``", *'"‘’“”'))
+SPELLED_MARKS = frozenset(("-lsb-", "-rsb-", "-lcb-", "-rcb-"))
 
 
 def split(text: str) -> list[str]:
@@ -40,6 +40,6 @@ def without_punctuation(tokens: list[str]) -> list[str]:
 
 
 def _kept(token: str) -> bool:
-    if token in _SPELLED_MARKS:
+    if token in SPELLED_MARKS:
         return False
-    return token in _KEPT_MARKS or any(map(str.isalnum, token))
+    return token in KEPT_MARKS or any(map(str.isalnum, token))

@@ -11,8 +11,6 @@ from tf_summ.data import tokens
 from tf_summ.data.batcher import Batcher
 from tf_summ.decoding.decoder import Summary
 
-NAME = "attn_vis_data.json"
-
 
 def write(path: Path, summary: Summary, batcher: Batcher) -> None:
     """The viewer inserts strings as HTML, and throws on weights outside [0, 1]."""

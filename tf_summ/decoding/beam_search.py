@@ -55,13 +55,13 @@ class BeamSearch:
         self.config = config
         self._step = compiled(network.step)
         self._select = compiled(self._next_beams)
-        self._search = tf.function(
+        self.graph = tf.function(
             self._run, input_signature=[BATCH_SPEC.article], autograph=False
         )
 
     def __call__(self, article: Article) -> list[tuple[list[int], float]]:
         """Each article's extended ids, with STOP if it came, and their log P."""
-        history, log_prob = (x.numpy() for x in self._search(article))
+        history, log_prob = (x.numpy() for x in self.graph(article))
         ids = [row[row != NOTHING].tolist() for row in history]
         return list(zip(ids, log_prob.tolist(), strict=True))
 

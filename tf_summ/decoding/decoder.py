@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
+from tf_summ.config import Config
 from tf_summ.data import tokens
 from tf_summ.data.batcher import BATCH_SPEC, Batcher, Example
 from tf_summ.data.records import Pair
@@ -17,6 +18,24 @@ from tf_summ.models.network import AnyNetwork
 # Enough hypotheses at a time to keep the output layer's product efficient.
 HYPOTHESES = 320
 MAX_ARTICLES = 32
+# All that changes a summary, given the weights and the article.
+DECODING_SETTINGS = (
+    "coverage",
+    "min_prob",
+    "initial_attention",
+    "noise_at_decode",
+    "max_enc_steps",
+    "strip_punctuation",
+    "beam_size",
+    "min_dec_steps",
+    "max_summary_steps",
+    "max_summary_words",
+    "block_ngrams",
+    "block_repeats",
+    "block_unk",
+    "length_norm",
+    "length_penalty",
+)
 
 
 class Summary(NamedTuple):
@@ -34,8 +53,11 @@ class Summary(NamedTuple):
 
 
 class Decoder:
-    def __init__(self, network: AnyNetwork, vocab: Vocab) -> None:
-        config = network.config
+    def __init__(
+        self, network: AnyNetwork, vocab: Vocab, config: Config | None = None
+    ) -> None:
+        """`config` may give other rules of search than the network's own."""
+        config = config or network.config
         self.batcher = Batcher(vocab, config)
         self._search = BeamSearch(network, config)
         steps = max(1, HYPOTHESES // config.beam_size // BATCH_STEP)
@@ -52,30 +74,26 @@ class Decoder:
         """Yields a summary for each pair, in order."""
         pairs = iter(pairs)
         while group := list(itertools.islice(pairs, self._batch_size)):
-            yield from self._decode(group, attention)
-
-    def _decode(self, pairs: list[Pair], attention: bool) -> Iterator[Summary]:
-        examples = list(map(self.batcher.example, pairs))
-        found = self._search(self.batcher.batch(examples).article)
-        if attention:
-            # Reading the summaries back is cheaper than keeping every hypothesis's.
-            decoded: list[Example] = [
-                example._replace(target=ids or [STOP])
-                for example, (ids, _) in zip(examples, found, strict=True)
+            examples = list(map(self.batcher.example, group))
+            found = self._search(self.batcher.batch(examples).article)
+            limit = self.batcher.config.max_summary_words or None
+            outputs = [
+                e._replace(target=ids[:limit])
+                for e, (ids, _) in zip(examples, found, strict=True)
             ]
-            features = self._replay(self.batcher.batch(decoded))
-        for i, (example, (ids, log_prob)) in enumerate(
-            zip(examples, found, strict=True)
-        ):
-            words = self.batcher.vocab.to_words(
-                (w for w in ids if w != STOP), example.oovs
-            )
-            summary = Summary(pairs[i], words, log_prob, example.oovs)
-            if attention:
-                summary = summary._replace(
-                    attention=features.attention[
-                        : len(ids), i, : len(example.article)
-                    ].numpy(),
-                    p_gen=features.p_gen[: len(ids), i].numpy(),
-                )
-            yield summary
+            traces = self._traces(outputs) if attention else [()] * len(group)
+            for pair, output, (_, log_prob), trace in zip(
+                group, outputs, found, traces, strict=True
+            ):
+                ids = [id_ for id_ in output.target if id_ != STOP]
+                words = self.batcher.vocab.to_words(ids, output.oovs)
+                yield Summary(pair, words, log_prob, output.oovs, *trace)
+
+    def _traces(self, outputs: list[Example]) -> list[tuple[np.ndarray, ...]]:
+        """Reads summaries back: cheaper than keeping every hypothesis's attention."""
+        features = self._replay(self.batcher.batch(outputs))
+        attention, p_gen = features.attention.numpy(), features.p_gen.numpy()
+        return [
+            (attention[: len(x.target), i, : len(x.article)], p_gen[: len(x.target), i])
+            for i, x in enumerate(outputs)
+        ]

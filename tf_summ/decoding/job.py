@@ -13,21 +13,25 @@ from tf_summ.config import Config
 from tf_summ.data.corpus import Corpus
 from tf_summ.data.vocab import SPECIAL_WORDS, UNK
 from tf_summ.decoding import attention_file
-from tf_summ.decoding.decoder import Decoder
+from tf_summ.decoding.decoder import DECODING_SETTINGS, Decoder
 from tf_summ.progress import Progress
 from tf_summ.run import Run
-from tf_summ.scoring.folder import DecodeFolder
+from tf_summ.scoring.folder import ATTENTION_FILE, DecodeFolder
 
 log = logging.getLogger(__name__)
 
 RELOAD_EVERY_S = 60
-# Settings that change summaries; the second group is spelled out in a folder's name
-# wherever it departs from what the original does.
+# A decode folder's name has these, as the original's has.
 _ORIGINAL = ("max_enc_steps", "beam_size", "min_dec_steps", "max_summary_steps")
+# It gains these wherever they depart from what the original does.
 _BEYOND = {
     "block_ngrams": "block{}",
+    "block_repeats": "norepeat",
+    "block_unk": "nounk",
     "length_norm": "{}",
     "length_penalty": "penalty{:g}",
+    "max_summary_words": "cut{}",
+    "noise_at_decode": "noise",
     "strip_punctuation": "nopunct",
     "max_examples": "first{}",
 }
@@ -41,10 +45,11 @@ def decode(
     config = network.config
     name = folder_name(config, corpus.paths[0], checkpoint.label, save_attention)
     folder = DecodeFolder(run.folder.path / name)
-    names = ("model", "coverage", "initial_attention", *_ORIGINAL, *_BEYOND)
+    names = ("model", "max_examples", *DECODING_SETTINGS)
     settings = (
         {name: getattr(config, name) for name in names}
         | {"step": checkpoint.step, "weights": checkpoint.digest(), "demo": run.demo}
+        | {"selected_by": checkpoint.notes.get("selected_by")}
         | {"articles": len(corpus), "data": corpus.digest(range(len(corpus)))}
     )
     with files.locked(folder.path):
@@ -66,8 +71,7 @@ def _fill(
     words = unknown = 0
     for index, summary in enumerate(decoder(pairs, save_attention), done):
         if save_attention:
-            path = folder.attention / f"{index:06d}_{attention_file.NAME}"
-            attention_file.write(path, summary, decoder.batcher)
+            attention_file.write(folder.attention_file(index), summary, decoder.batcher)
         folder.add(
             {"id": index, "tokens": summary.words, "log_prob": summary.log_prob},
             article=summary.pair.article,
@@ -78,7 +82,11 @@ def _fill(
         unknown += summary.words.count(SPECIAL_WORDS[UNK])
         progress.show(index + 1)
     if unknown > words / 10:
-        log.warning("%d of %d words are [UNK]: train for longer.", unknown, words)
+        log.warning(
+            "%d of %d words are [UNK]: train for longer, or give --block_unk.",
+            unknown,
+            words,
+        )
 
 
 def folder_name(config: Config, data: Path, label: str, save_attention: bool) -> str:
@@ -105,7 +113,7 @@ def watch(run: Run, corpus: Corpus, which: str) -> None:
         decoder = Decoder(run.network(run.folder.checkpoint(which)), run.vocab)
         loaded_at = time.monotonic()
         for summary in decoder(pairs, attention=True):
-            path = run.folder.path / "decode" / attention_file.NAME
+            path = run.folder.path / "decode" / ATTENTION_FILE
             attention_file.write(path, summary, decoder.batcher)
             print(f"ARTICLE: {summary.pair.article}")
             print(f"REFERENCE SUMMARY: {' '.join(summary.pair.reference)}")

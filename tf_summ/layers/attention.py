@@ -54,14 +54,21 @@ class Attention(Layer):
         return Source(keys, values, mask)
 
     def call(
-        self, source: Source, query: tf.Tensor, coverage: tf.Tensor | None = None
+        self,
+        source: Source,
+        query: tf.Tensor,
+        coverage: tf.Tensor | None = None,
+        term: tf.Tensor = 0.0,
     ) -> tuple[tf.Tensor, tf.Tensor]:
         """Attends from `query` [..., batch, query_width].
+
+        `coverage` is See et al.'s, [..., batch, src_len]. `term` is anything else to
+        add inside the tanh at every position, [..., batch, units].
 
         Returns:
             The weights a_t [..., batch, src_len] and context [..., batch, width].
         """
-        query = self.W_s(query)
+        query = self.W_s(query) + term
         if self.w_c is None:
             e = shared(energy, [self.v, source.keys], query)
         else:

@@ -18,19 +18,48 @@ class Features(NamedTuple):
     losses: dict[str, tf.Tensor]  # each [...]: the step's own terms of the objective
 
 
+class Softmax(NamedTuple):
+    """P_vocab for training, read only at the words that a loss needs."""
+
+    logits: tf.Tensor  # [rows, vocab_size]
+    p: tf.Tensor  # [rows, vocab_size]
+
+    def at(self, words: tf.Tensor) -> tf.Tensor:
+        """P_vocab of extended ids [rows, n]; 0 for those past the vocabulary.
+
+        Its gradient takes one pass over the largest matrix of the whole train step,
+        where autodiff takes four.
+        """
+        known = words < self.p.shape[1]
+        words = tf.where(known, words, 0)
+        p = tf.where(known, tf.gather(self.p, words, batch_dims=1), 0.0)
+
+        def d_logits(dp: tf.Tensor) -> tf.Tensor:
+            total = tf.reduce_sum(dp * p, axis=1, keepdims=True)
+            return add_at(self.p * -total, words, dp * p)
+
+        return with_gradient(p, self.logits, d_logits)
+
+
 class PointerMixture(Layer):
     """P(w) = p_gen P_vocab(w) + (1 - p_gen) Σ_{i: w_i = w} a_ti  (See et al., eq. 9).
 
-    No word that can be produced gets less than `floor`.
+    No word gets less than `floor`. The original has none, and its loss turns NaN once
+    p_gen saturates.
     """
 
     def __init__(
-        self, width: int, vocab_size: int, init: Initializer, floor: float
+        self,
+        width: int,
+        vocab_size: int,
+        kernel_init: Initializer,
+        bias_init: Initializer,
+        floor: float,
     ) -> None:
         super().__init__()
         self.vocab_size = vocab_size
         self.floor = floor
-        self.W_V = Affine(width, vocab_size, init, bias_init=init)
+        self.W_V = Affine(width, vocab_size, kernel_init, bias_init)
 
     def call(self, features: Features, article: tf.Tensor) -> tf.Tensor:
         """P over the extended vocabulary, for beam search.
@@ -44,25 +73,27 @@ class PointerMixture(Layer):
             not use. Logarithms are left to the search, which needs only a few.
         """
         # TensorFlow's own product and softmax beat XLA's threefold at this size.
-        p_vocab = tf.nn.softmax(self.W_V(features.hidden))
+        p_vocab = self.softmax(features).p
         return _mix(p_vocab, features.p_gen, features.attention, article, self.floor)
 
-    def log_prob(
-        self, features: Features, article: tf.Tensor, words: tf.Tensor
-    ) -> tf.Tensor:
-        """log P of one word a row, without ever building the extended distribution.
-
-        Args:
-            features: Leading axis [rows].
-            article: Each row's article as extended ids, [rows, src_len].
-            words: Extended ids, [rows].
-        """
+    def softmax(self, features: Features) -> Softmax:
         logits = self.W_V(features.hidden)
-        p_vocab = softmax_at(logits, tf.nn.softmax(logits), words[:, None])[:, 0]
-        pointed = tf.where(article == words[:, None], features.attention, 0.0)
-        p_gen = features.p_gen[:, 0]
-        p = p_gen * p_vocab + (1 - p_gen) * tf.reduce_sum(pointed, axis=-1)
-        return tf.math.log(tf.maximum(p, self.floor))
+        return Softmax(logits, tf.nn.softmax(logits))
+
+    def log_prob(
+        self, p_gen: tf.Tensor, p_vocab: tf.Tensor, copied: tf.Tensor
+    ) -> tf.Tensor:
+        """log P of some words, from their P_vocab and the attention on them."""
+        return tf.math.log(
+            tf.maximum(p_gen * p_vocab + (1 - p_gen) * copied, self.floor)
+        )
+
+
+def p_gen(switch: Affine | None, *inputs: tf.Tensor) -> tf.Tensor:
+    """See et al.'s equation 8, or 1 for a network without a pointer; [..., 1]."""
+    if switch is None:
+        return tf.ones_like(inputs[-1][..., :1])
+    return tf.sigmoid(switch(*inputs))
 
 
 @compiled
@@ -82,19 +113,3 @@ def add_at(x: tf.Tensor, ids: tf.Tensor, amounts: tf.Tensor) -> tf.Tensor:
     return tf.reshape(
         tf.tensor_scatter_nd_add(tf.reshape(x, [-1]), places, amounts), shape
     )
-
-
-def softmax_at(logits: tf.Tensor, softmax: tf.Tensor, words: tf.Tensor) -> tf.Tensor:
-    """The `softmax` of `logits` [rows, V] at `words` [rows, n]; 0 for ids from V on.
-
-    Its gradient takes one pass over the largest matrix of the whole train step,
-    where autodiff takes four.
-    """
-    known = words < logits.shape[1]
-    words = tf.where(known, words, 0)
-    p = tf.where(known, tf.gather(softmax, words, batch_dims=1), 0.0)
-
-    def d_logits(dp: tf.Tensor) -> tf.Tensor:
-        return add_at(softmax * -tf.reduce_sum(dp * p, 1, keepdims=True), words, dp * p)
-
-    return with_gradient(p, logits, d_logits)

@@ -8,63 +8,99 @@ from tf_summ.data.batcher import Batch
 from tf_summ.layers.chunking import sum_in_chunks
 from tf_summ.layers.output import Features
 from tf_summ.models.network import AnyNetwork
+from tf_summ.models.suppression import Counts, suppression_loss
 
-# The output layer works on this many logits at a time: 200 MB of them.
-MAX_LOGITS = 1024 * 50_000
+# The output layer works on this many logits at a time.
+MAX_LOGITS = 768 * 50_000
+# Its rows come in multiples of this, since each new shape costs a compilation.
+ROW_BUCKET = 64
 
 
 class Losses(NamedTuple):
     objective: tf.Tensor  # What training differentiates.
-    terms: dict[str, tf.Tensor]  # What it reports.
+    terms: dict[str, tf.Tensor]  # What it reports, each per token.
     weight: tf.Tensor  # How much this batch counts in a mean over batches.
 
 
 class _Tokens(NamedTuple):
-    """What the loss needs for each real target token, besides its features."""
+    """What the loss needs for each target token besides its features; all [rows]."""
 
-    target: tf.Tensor  # [rows]
-    example: tf.Tensor  # [rows], its place in the batch
-    share: tf.Tensor  # [rows], its weight in the mean
+    target: tf.Tensor
+    example: tf.Tensor  # Its row in the batch.
+    in_terms: tf.Tensor  # Its weight in the reported means.
+    in_objective: tf.Tensor
 
 
 def batch_losses(network: AnyNetwork, batch: Batch) -> Losses:
-    """See et al.'s equations 6, 7 and 13.
-
-    With a pointer, a loss is the mean over summaries of each one's mean over its
-    tokens. Without, it is the mean over all tokens, as in the original.
-    """
+    """See et al.'s equations 6, 7 and 13, and C-A-L's 5 to 7."""
     config, mixture = network.config, network.mixture
-    # The output layer is most of the work, so padding never reaches it.
-    places = tf.where(tf.transpose(batch.mask))
-    features, targets = tf.nest.map_structure(
-        lambda x: tf.gather_nd(x, places),
-        (
-            network.teacher_force(batch.article, batch.inputs),
-            tf.transpose(batch.targets),
-        ),
-    )
-    example = places[:, 1]
-    length = tf.gather(tf.reduce_sum(tf.cast(batch.mask, tf.float32), 1), example)
-    share = 1 / length if config.pointer_gen else tf.ones_like(length)
-    weight = tf.reduce_sum(share)
-    scales = {"loss": 1.0, "coverage_loss": config.cov_loss_wt}
+    scales = {
+        "loss": 1.0,
+        "coverage_loss": config.cov_loss_wt,
+        "suppression_loss": config.suppression_weight,
+    }
+    counts = Counts.of(batch, mixture.vocab_size, config.suppression_oovs == "summary")
+
+    def per_token(features: Features, tokens: _Tokens) -> dict[str, tf.Tensor]:
+        article, target = (
+            tf.gather(batch.article.ids, tokens.example),
+            tokens.target[:, None],
+        )
+        softmax = mixture.softmax(features)
+        words = tf.concat([target, article], 1) if config.suppression_weight else target
+        p_vocab = softmax.at(words)
+        pointed = tf.where(article == target, features.attention, 0.0)
+        copied = tf.reduce_sum(pointed, axis=1, keepdims=True)
+        log_p = mixture.log_prob(features.p_gen, p_vocab[:, :1], copied)[:, 0]
+        losses = {"loss": -log_p} | features.losses
+        if config.suppression_weight:
+            own = Counts(*(tf.gather(x, tokens.example) for x in counts))
+            losses["suppression_loss"] = suppression_loss(
+                mixture, features, softmax, p_vocab[:, 1:], log_p, own
+            )
+        return losses
 
     def chunk(
         features: Features, tokens: _Tokens
     ) -> tuple[tf.Tensor, dict[str, tf.Tensor]]:
-        article = tf.gather(batch.article.ids, tokens.example)
-        per_token = {"loss": -mixture.log_prob(features, article, tokens.target)}
-        per_token |= features.losses
-        terms = {name: tf.reduce_sum(tokens.share * x) for name, x in per_token.items()}
-        return sum(scales[name] * term for name, term in terms.items()), terms
+        losses = per_token(features, tokens)
+        total = sum(scales[name] * loss for name, loss in losses.items())
+        if len(losses) > 1:
+            losses["total_loss"] = total
+        terms = {name: tf.reduce_sum(tokens.in_terms * x) for name, x in losses.items()}
+        return tf.reduce_sum(tokens.in_objective * total), terms
 
-    objective, terms = sum_in_chunks(
-        chunk,
-        mixture.weights,
-        features,
-        _Tokens(targets, example, share / weight),
-        max_rows=max(1, MAX_LOGITS // mixture.vocab_size),
+    places, tokens, weight = _real_tokens(batch, config.loss_reduction)
+    features = tf.nest.map_structure(
+        lambda x: tf.gather_nd(x, places),
+        network.teacher_force(batch.article, batch.inputs),
     )
-    if len(terms) > 1:
-        terms["total_loss"] = objective
-    return Losses(objective, terms, weight)
+    max_rows = max(1, MAX_LOGITS // mixture.vocab_size // ROW_BUCKET) * ROW_BUCKET
+    return Losses(
+        *sum_in_chunks(chunk, mixture.weights, features, tokens, max_rows), weight
+    )
+
+
+def _real_tokens(batch: Batch, reduction: str) -> tuple[tf.Tensor, _Tokens, tf.Tensor]:
+    """Leaves out the padding, as the output layer is most of a step's work.
+
+    Returns:
+        The tokens' (step, example) places, the tokens, and the batch's weight. The
+        rows that fill the last bucket repeat the first token, with no weight.
+    """
+    places = tf.where(tf.transpose(batch.mask))
+    count = tf.shape(places)[0]
+    rows = tf.range(count + -count % ROW_BUCKET)
+    real = tf.cast(rows < count, tf.float32)
+    places = tf.gather(places, tf.where(rows < count, rows, 0))
+    example = places[:, 1]
+    length = tf.gather(tf.reduce_sum(tf.cast(batch.mask, tf.float32), 1), example)
+    share = real if reduction == "tokens" else real / length
+    weight = tf.reduce_sum(share)
+    in_objective = real if reduction == "summary_sums" else share
+    target = tf.gather_nd(tf.transpose(batch.targets), places)
+    return (
+        places,
+        _Tokens(target, example, share / weight, in_objective / weight),
+        weight,
+    )

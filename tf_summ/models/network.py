@@ -9,6 +9,7 @@ import tensorflow as tf
 from tf_summ.config import Config
 from tf_summ.data.batcher import Article
 from tf_summ.layers.base import Layer
+from tf_summ.layers.lstm import LSTMState
 from tf_summ.layers.output import Features, PointerMixture
 from tf_summ.layers.recurrence import scan
 
@@ -47,6 +48,10 @@ class Network(Layer, Generic[Memory, State], abc.ABC):
     def stored_weights(self) -> dict[str, keras.Variable]:
         """Every weight under its name in checkpoints, which must never change."""
 
+    def query(self, lstm: LSTMState) -> tf.Tensor:
+        """What attention reads of the decoder's state."""
+        return tf.concat(lstm, -1) if self.config.attention_query == "both" else lstm.s
+
     def teacher_force(
         self, article: Article, inputs: tf.Tensor, decoding: bool = False
     ) -> Features:
@@ -61,3 +66,13 @@ class Network(Layer, Generic[Memory, State], abc.ABC):
 
 
 AnyNetwork = Network[Any, Any]
+
+
+def initializers(config: Config) -> tuple[keras.Initializer, ...]:
+    """Uniform, truncated normal and Glorot, all drawing on the run's seed."""
+    seed, bound = keras.random.SeedGenerator(config.seed), config.rand_unif_init_mag
+    return (
+        keras.initializers.RandomUniform(-bound, bound, seed),
+        keras.initializers.TruncatedNormal(0, config.trunc_norm_init_std, seed),
+        keras.initializers.GlorotUniform(seed),
+    )

@@ -13,17 +13,14 @@ from tf_summ.data.batcher import Article
 from tf_summ.layers.attention import Attention, Source
 from tf_summ.layers.dense import Affine, Embedding
 from tf_summ.layers.lstm import BiLSTM, LSTMCell, LSTMState
-from tf_summ.layers.output import Features, PointerMixture
-from tf_summ.models.network import Network
+from tf_summ.layers.output import Features, PointerMixture, p_gen
+from tf_summ.models.network import Network, initializers
 
 EMBEDDING = "seq2seq/embedding/embedding"
 DECODER = "seq2seq/decoder/attention_decoder"
 W_H = f"{DECODER}/W_h"
 W_C = f"{DECODER}/coverage/w_c"
 P_GEN = f"{DECODER}/calculate_pgen/Linear"
-
-# The original has none, and its loss turns NaN once p_gen saturates.
-FLOOR = 1e-30
 
 
 class Memory(NamedTuple):
@@ -40,11 +37,7 @@ class State(NamedTuple):
 class PointerGenerator(Network[Memory, State]):
     def __init__(self, config: Config, vocab_size: int) -> None:
         super().__init__(config)
-        seed = keras.random.SeedGenerator(config.seed)
-        magnitude = config.rand_unif_init_mag
-        uniform = keras.initializers.RandomUniform(-magnitude, magnitude, seed)
-        normal = keras.initializers.TruncatedNormal(0, config.trunc_norm_init_std, seed)
-        glorot = keras.initializers.GlorotUniform(seed)
+        uniform, normal, glorot = initializers(config)
         emb, hidden = config.emb_dim, config.hidden_dim
 
         self.embedding = Embedding(vocab_size, emb, normal)
@@ -55,7 +48,7 @@ class PointerGenerator(Network[Memory, State]):
         self.decoder = LSTMCell(emb, hidden, uniform)
         self.attention = Attention(
             width=2 * hidden,
-            query_width=2 * hidden if config.attention_query == "both" else hidden,
+            query_width=config.query_dim,
             units=config.attention_dim,
             init=glorot,
             coverage=config.coverage,
@@ -63,7 +56,9 @@ class PointerGenerator(Network[Memory, State]):
         )
         self.W_o = Affine(3 * hidden, hidden, glorot)
         self.w_gen = Affine(4 * hidden + emb, 1, glorot) if config.pointer_gen else None
-        self.mixture = PointerMixture(hidden, vocab_size, normal, FLOOR)
+        self.mixture = PointerMixture(
+            hidden, vocab_size, normal, normal, config.min_prob
+        )
 
     def encode(self, article: Article) -> Memory:
         states, last = self.encoder(self.embedding(article.ids), article.mask)
@@ -80,7 +75,9 @@ class PointerGenerator(Network[Memory, State]):
             coverage=tf.zeros_like(memory.source.mask, values.dtype),
         )
         if decoding and self.config.initial_attention:
-            attention, context = self._attend(memory, state.lstm, state.coverage)
+            attention, context = self.attention(
+                memory.source, self.query(state.lstm), state.coverage
+            )
             return State(state.lstm, context, coverage=attention)
         return state
 
@@ -89,27 +86,19 @@ class PointerGenerator(Network[Memory, State]):
     ) -> tuple[State, Features]:
         x = self.W_x(self.embedding(token), state.context)
         lstm = self.decoder(x, state.lstm)
-        attention, context = self._attend(memory, lstm, state.coverage)
+        attention, context = self.attention(
+            memory.source, self.query(lstm), state.coverage
+        )
         hidden = self.W_o(lstm.h, context)  # Equation 4, inside its softmax.
-        p_gen = tf.ones_like(hidden[..., :1])
-        if self.w_gen is not None:
-            p_gen = tf.sigmoid(self.w_gen(context, lstm.s, lstm.h, x))  # Equation 8.
+        gate = p_gen(self.w_gen, context, lstm.s, lstm.h, x)
         losses = {}
         if self.config.coverage:  # Equation 12.
             overlap = tf.minimum(attention, state.coverage)
             losses["coverage_loss"] = tf.reduce_sum(overlap, axis=-1)
         return (
             State(lstm, context, state.coverage + attention),
-            Features(hidden, p_gen, attention, losses),
+            Features(hidden, gate, attention, losses),
         )
-
-    def _attend(
-        self, memory: Memory, lstm: LSTMState, coverage: tf.Tensor
-    ) -> tuple[tf.Tensor, tf.Tensor]:
-        both = self.config.attention_query == "both"
-        query = tf.concat(lstm, axis=-1) if both else lstm.s
-        attention, context = self.attention(memory.source, query, coverage)
-        return attention, context
 
     def stored_weights(self) -> dict[str, keras.Variable]:
         """The original's names, so that one reader serves its checkpoints and ours."""

@@ -7,6 +7,7 @@ from tf_summ import files
 from tf_summ.errors import UserError
 from tf_summ.scoring.score import Score
 
+ATTENTION_FILE = "attn_vis_data.json"
 DEMO_NOTICE = "Trained on the generated demo corpus: these are no scores on real news."
 
 
@@ -33,6 +34,9 @@ class DecodeFolder:
         settings = self.settings
         name = settings.get("model", self.path.resolve().name)
         return f"{name} (demo)" if settings.get("demo") else name
+
+    def attention_file(self, index: int) -> Path:
+        return self.attention / f"{index:06d}_{ATTENTION_FILE}"
 
     def begin(self, settings: dict[str, Any]) -> int:
         """Opens the folder for writing, and tells how many summaries it holds."""

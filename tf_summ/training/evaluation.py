@@ -8,8 +8,8 @@ from tf_summ.checkpoints import Checkpoint
 from tf_summ.data.batcher import Batcher
 from tf_summ.data.corpus import Corpus
 from tf_summ.run import Run
-from tf_summ.training.loop import Position
 from tf_summ.training.reporting import Events, describe
+from tf_summ.training.schedule import Position
 from tf_summ.training.validation import Evaluator
 
 log = logging.getLogger(__name__)
@@ -45,6 +45,6 @@ def watch(run: Run, corpus: Corpus) -> None:
         best = run.folder.best.current()
         notes = best.notes if best else {}
         # A noisy average never displaces weights that training's validation chose.
-        if "score" not in notes and average < notes.get("average", math.inf):
+        if "selected_by" not in notes and average < notes.get("average", math.inf):
             notes = Position.of(latest).notes | {"average": average}
             run.folder.best.save(network.stored_weights(), latest.step, notes)

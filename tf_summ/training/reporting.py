@@ -1,10 +1,54 @@
 """Where a run's figures go: metrics.jsonl, TensorBoard and the log."""
 
+import contextlib
+import logging
+import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import tensorflow as tf
 
 from tf_summ import files
+from tf_summ.progress import Progress
+from tf_summ.run import RunFolder
+
+log = logging.getLogger(__name__)
+
+
+class Report:
+    """Follows a stretch of training, and times it."""
+
+    def __init__(self, folder: RunFolder, step: int, end: int, interval: int) -> None:
+        self._training = Metrics(folder.latest.folder, step)
+        self._validation = Metrics(folder.best.folder, step)
+        self._progress = Progress("step", end)
+        self._first = step + 1
+        self._interval = interval
+        self._tokens, self._since = 0, time.monotonic()
+
+    def step(
+        self, step: int, figures: dict[str, float], tokens: int, last: bool
+    ) -> None:
+        """A row has its own step's losses, and the speed since the row before."""
+        self._tokens += tokens
+        if last or step == self._first or step % self._interval == 0:
+            speed = self._tokens / (time.monotonic() - self._since)
+            self._tokens, self._since = 0, time.monotonic()
+            self._training.write(step, figures | {"target_tokens_per_s": speed})
+            self._progress.show(
+                step, f"loss {figures['loss']:.4f}  {speed:,.0f} tokens/s"
+            )
+
+    def validation(self, step: int, epoch: float, figures: dict[str, float]) -> None:
+        self._validation.write(step, {"epoch": epoch} | figures)
+        log.info("step %s  validation: %s", f"{step:,}", describe(figures))
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        """Keeps validating and saving out of the speed."""
+        start = time.monotonic()
+        yield
+        self._since += time.monotonic() - start
 
 
 class Metrics:

@@ -5,6 +5,7 @@ import traceback
 import keras
 import tensorflow as tf
 
+from tf_summ.config import Config
 from tf_summ.data.batcher import BATCH_SPEC, Batch
 from tf_summ.layers.compiling import compiled
 from tf_summ.models.losses import batch_losses
@@ -12,15 +13,12 @@ from tf_summ.models.network import AnyNetwork
 
 
 class TrainStep:
-    """Clips the objective's gradient by its global norm, and applies Adagrad."""
+    """Clips the objective's gradient by its global norm, and applies it."""
 
     def __init__(self, network: AnyNetwork) -> None:
         self.network = network
-        config = network.config
         self._weights = network.stored_weights()
-        self._optimizer = keras.optimizers.Adagrad(
-            config.lr, config.adagrad_init_acc, epsilon=0.0
-        )
+        self._optimizer, self._slot_names = _optimizer(network.config)
         self._optimizer.build(list(self._weights.values()))
         self._run = tf.function(
             self._step, input_signature=[BATCH_SPEC], autograph=False
@@ -35,8 +33,12 @@ class TrainStep:
 
     def stored_slots(self) -> dict[str, keras.Variable]:
         """The optimiser's state, under TensorFlow 1's names."""
-        slots = self._optimizer.variables[-len(self._weights) :]
-        return {f"{n}/Adagrad": s for n, s in zip(self._weights, slots, strict=True)}
+        iterations, _learning_rate, *slots = self._optimizer.variables
+        names = (f"{w}/{slot}" for w in self._weights for slot in self._slot_names)
+        stored = dict(zip(names, slots, strict=True))
+        if self.network.config.optimizer == "adam":  # Only its update reads the count.
+            stored["Adam/iterations"] = iterations
+        return stored
 
     def stored(self) -> dict[str, keras.Variable]:
         """All that training needs to go on."""
@@ -79,3 +81,11 @@ class TrainStep:
             use_norm=norm,
         )
         self._optimizer.apply(clipped)
+
+
+def _optimizer(config: Config) -> tuple[keras.Optimizer, tuple[str, ...]]:
+    """An optimiser with TensorFlow 1's epsilon, and its names for a weight's slots."""
+    if config.optimizer == "adam":
+        return keras.optimizers.Adam(config.lr, epsilon=1e-8), ("Adam", "Adam_1")
+    adagrad = keras.optimizers.Adagrad(config.lr, config.adagrad_init_acc, epsilon=0.0)
+    return adagrad, ("Adagrad",)

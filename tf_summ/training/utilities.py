@@ -6,7 +6,8 @@ from tf_summ import files
 from tf_summ.checkpoints import Checkpoint
 from tf_summ.errors import UserError
 from tf_summ.run import Run
-from tf_summ.training.loop import Position, resume
+from tf_summ.training.loop import resume
+from tf_summ.training.schedule import Position
 from tf_summ.training.step import TrainStep
 
 log = logging.getLogger(__name__)

@@ -1,17 +1,23 @@
-"""A network's losses on held-out data, and the best checkpoint by them."""
+"""A network's losses and ROUGE on held-out data, and the best checkpoint by them."""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import tensorflow as tf
 
 from tf_summ.checkpoints import Store
+from tf_summ.config import Config
 from tf_summ.data.batcher import BATCH_SPEC, Batch, Batcher
 from tf_summ.data.corpus import Corpus
+from tf_summ.data.vocab import Vocab
+from tf_summ.decoding.decoder import DECODING_SETTINGS, Decoder
 from tf_summ.models.losses import batch_losses
 from tf_summ.models.network import AnyNetwork
+from tf_summ.scoring import python
+
+Figures = dict[str, float]
 
 
 class Evaluator:
@@ -22,9 +28,9 @@ class Evaluator:
             autograph=False,
         )
 
-    def __call__(self, batches: Iterable[Batch]) -> dict[str, float]:
+    def __call__(self, batches: Iterable[Batch]) -> Figures:
         """The losses that one batch of all these examples would have."""
-        sums: dict[str, float] = defaultdict(float)
+        sums: Figures = defaultdict(float)
         total = 0.0
         for batch in batches:
             terms, weight = self._losses(batch)
@@ -34,36 +40,65 @@ class Evaluator:
         return {name: value / total for name, value in sums.items()}
 
 
+def rouge(decoder: Decoder, corpus: Corpus, indices: Sequence[int]) -> Figures:
+    """F1 of the decoder's summaries, under the default arguments."""
+    texts = [
+        (summary.text, "\n".join(summary.pair.reference))
+        for summary in decoder(corpus[index] for index in indices)
+    ]
+    values = python.score([t[0] for t in texts], [t[1] for t in texts]).values
+    return {f"rouge_{x}": values[f"rouge_{x}_f_score"] for x in "12l"}
+
+
+def for_selection(config: Config) -> Config:
+    """How both papers decode when they choose an epoch."""
+    return config.replace(
+        beam_size=config.val_beam_size, length_norm="mean", length_penalty=1.0
+    )
+
+
+def merit(figures: Figures, select_by: str) -> list[float]:
+    """Higher is better. ROUGE-2 breaks ties, and then the loss."""
+    if select_by == "loss":
+        return [-figures["loss"]]
+    return [figures[select_by], figures["rouge_2"], -figures["loss"]]
+
+
 class Validation:
     """Measures a network in training on a fixed sample, and keeps its best weights."""
 
     def __init__(
-        self, network: AnyNetwork, batcher: Batcher, corpus: Corpus, best: Store
+        self, network: AnyNetwork, vocab: Vocab, corpus: Corpus, best: Store
     ) -> None:
-        config = network.config
+        config = for_selection(network.config)
         self._network = network
+        self._corpus = corpus
         self._best = best
+        self._sample = corpus.sample(config.val_examples)
+        self._batches = Batcher(vocab, config).one_pass(corpus, self._sample)
         self._evaluate = Evaluator(network)
-        sample = corpus.sample(config.val_examples)
-        self._batches = batcher.one_pass(corpus, sample)
+        self._decoder = None
+        if config.select_by != "loss" or config.keep_epochs:
+            self._decoder = Decoder(network, vocab, config)
         # A score only competes with those measured the same way. So the best starts
         # afresh with coverage, which gives up some likelihood to avoid repeats.
-        self._method = {
-            "data": corpus.digest(sample),
-            "coverage": config.coverage,
-            "text": [
-                config.max_enc_steps,
-                config.max_dec_steps,
-                config.strip_punctuation,
-            ],
-        }
+        names = ("select_by", "max_dec_steps", *DECODING_SETTINGS)
+        self._method = {name: getattr(config, name) for name in names}
+        self._method["data"] = corpus.digest(self._sample)
 
-    def __call__(self, step: int, notes: dict[str, Any]) -> dict[str, float]:
+    def __call__(self, step: int, notes: dict[str, Any]) -> Figures:
         figures = self._evaluate(self._batches)
-        score = -figures["loss"]
+        if self._decoder:
+            figures |= rouge(self._decoder, self._corpus, self._sample)
+        select_by = self._network.config.select_by
+        score = merit(figures, select_by)
         best = self._best.current()
         rival = best.notes if best and best.notes.get("method") == self._method else {}
-        if score > rival.get("score", -math.inf):
-            notes = notes | {"method": self._method, "score": score}
+        if math.isfinite(figures["loss"]) and score > rival.get("score", []):
+            notes = notes | {
+                "selected_by": select_by,
+                "method": self._method,
+                "score": score,
+            }
             self._best.save(self._network.stored_weights(), step, notes)
         return figures

@@ -1,0 +1,95 @@
+"""The suppression loss (C-A-L, equation 6): the mean log P of all the wrong words.
+
+It never builds P. A word that is not in the article has P = p_gen P_vocab, so one
+pass over the softmax sums the whole vocabulary as if none were, and the article's
+words are then corrected one by one.
+"""
+
+from typing import NamedTuple
+
+import tensorflow as tf
+
+from tf_summ.data.batcher import Batch
+from tf_summ.layers.compiling import compiled, constant, with_gradient
+from tf_summ.layers.output import Features, PointerMixture, Softmax, add_at
+
+
+class Counts(NamedTuple):
+    """What the loss needs to know of each example."""
+
+    first: tf.Tensor  # [batch, src_len], where each position's word first stands
+    oovs: tf.Tensor  # [batch], the article's distinct unknown words
+    wrong: tf.Tensor  # [batch], what the sum is divided by
+
+    @classmethod
+    def of(cls, batch: Batch, vocab_size: int, count_summary_oovs: bool) -> "Counts":
+        ids = batch.article.ids
+        size, length = tf.unstack(tf.shape(ids))
+        words = ids + (vocab_size + length) * tf.range(size)[:, None]
+        positions = tf.broadcast_to(tf.range(length), [size, length])
+        count = size * (vocab_size + length)
+        first = tf.gather(tf.math.unsorted_segment_min(positions, words, count), words)
+        oovs = tf.maximum(tf.reduce_max(ids, axis=1) + 1 - vocab_size, 0)
+        counted = batch.summary_oovs if count_summary_oovs else oovs
+        return cls(
+            first, *(tf.cast(n, tf.float32) for n in (oovs, vocab_size + counted - 1))
+        )
+
+
+def suppression_loss(
+    mixture: PointerMixture,
+    features: Features,
+    softmax: Softmax,
+    p_vocab: tf.Tensor,
+    log_p_target: tf.Tensor,
+    counts: Counts,
+) -> tf.Tensor:
+    """The loss of each row, [rows].
+
+    Args:
+        mixture: The output layer.
+        features: Leading axis [rows].
+        softmax: Over the vocabulary, for those features.
+        p_vocab: That softmax at the article's words, [rows, src_len].
+        log_p_target: log P of the right word, [rows].
+        counts: Of each row's example.
+    """
+    uncopied = _sum_log_generated(softmax, features.p_gen, mixture.floor)
+    uncopied += counts.oovs * tf.math.log(mixture.floor)
+    # A word's attention is gathered at its first position; the others add nothing.
+    copied = add_at(tf.zeros_like(p_vocab), counts.first, features.attention)
+    correction = mixture.log_prob(features.p_gen, p_vocab, copied)
+    correction -= mixture.log_prob(features.p_gen, p_vocab, 0.0)
+    return (uncopied + tf.reduce_sum(correction, axis=1) - log_p_target) / counts.wrong
+
+
+def _sum_log_generated(softmax: Softmax, p_gen: tf.Tensor, floor: float) -> tf.Tensor:
+    """Σ_w log max(floor, p_gen P_vocab(w)), in one pass each way."""
+    p, gate = constant((softmax.p, p_gen))
+    total, above = _sum_log(p, gate, floor)
+
+    def backward(d: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        d, count = d[:, None], above[:, None]
+        return _d_logits(p, gate, floor, d, count), tf.math.divide_no_nan(
+            d * count, gate
+        )
+
+    return with_gradient(total, (softmax.logits, p_gen), backward)
+
+
+@compiled
+def _sum_log(
+    p: tf.Tensor, p_gen: tf.Tensor, floor: float
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """The sum, and the number of words above the floor."""
+    return (
+        tf.reduce_sum(tf.math.log(tf.maximum(p_gen * p, floor)), axis=1),
+        tf.reduce_sum(tf.cast(p_gen * p >= floor, p.dtype), axis=1),
+    )
+
+
+@compiled
+def _d_logits(
+    p: tf.Tensor, p_gen: tf.Tensor, floor: float, d: tf.Tensor, count: tf.Tensor
+) -> tf.Tensor:
+    return d * (tf.cast(p_gen * p >= floor, p.dtype) - count * p)
