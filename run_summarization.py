@@ -1,5 +1,5 @@
 #!/usr/bin/env python
-"""Trains, evaluates and decodes summarisers; see --help."""
+"""Trains, evaluates and runs summarisers; see --help."""
 
 import sys
 

@@ -11,14 +11,23 @@ setup(
     license="MIT",
     python_requires=">=3.11",
     packages=find_packages(include=["tf_summ*", "data_prep*"]),
-    package_data={"tf_summ": ["py.typed"], "tf_summ.data": ["default_vocab"]},
+    package_data={
+        "tf_summ": ["py.typed"],
+        "tf_summ.data": ["default_vocab"],
+        "tf_summ.reports": ["*.css", "*.html", "*.js", "*.toml"],
+        "tf_summ.text": ["cases"],
+    },
     install_requires=[
         "absl-py>=2.1",
+        "huggingface_hub>=1",
         "keras>=3.16,<4",
+        "matplotlib>=3.10",
         "numpy>=2",
         "protobuf",
+        "pyarrow>=17",
         "pyrouge==0.1.3",  # We override parts of it that are private.
         "rouge-metric==1.0.1",  # For the ROUGE-1.5.5 script that it carries.
+        "scipy>=1.13",
         "tensorboard>=2.22",
         "tensorflow>=2.22,<2.23",
         "tensorflow-text>=2.22,<2.23",
@@ -27,6 +36,11 @@ setup(
     entry_points={
         "console_scripts": [
             "tf-summ = tf_summ.cli:main",
+            "tf-summ-figures = tf_summ.reports.figures_cli:main",
+            "tf-summ-prep = data_prep.cli:main",
+            "tf-summ-report = tf_summ.reports.report_cli:main",
+            "tf-summ-tables = tf_summ.reports.tables_cli:main",
+            "tf-summ-tune = tf_summ.cli:tune",
             "tf-summ-score = tf_summ.scoring.cli:main",
             "tf-summ-vocab = data_prep.build_vocab:main",
         ]

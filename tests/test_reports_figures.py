@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.test_reports_inputs import decode_folder
 from tf_summ import files
 from tf_summ.reports import copying, figures, figures_cli
-from tf_summ.reports.spans import copied_spans
+from tf_summ.text.spans import copied_spans
 
 ARTICLE = copying.words("The cat , a tabby , sat on the mat . The dog sat down .")
 

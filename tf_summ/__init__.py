@@ -1,5 +1,20 @@
 """Abstractive news summarisation with pointer-generator networks."""
 
+from typing import TYPE_CHECKING, Any
+
+from tf_summ.errors import UserError
 from tf_summ.scoring.api import rouge
 
-__all__ = ["rouge"]
+if TYPE_CHECKING:
+    from tf_summ.summarizer import Summarizer
+
+__all__ = ["Summarizer", "UserError", "rouge"]
+
+
+def __getattr__(name: str) -> Any:
+    """TensorFlow takes seconds to load, so it waits until it is needed."""
+    if name != "Summarizer":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from tf_summ.summarizer import Summarizer
+
+    return Summarizer

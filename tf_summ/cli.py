@@ -1,8 +1,10 @@
-"""Trains, evaluates and decodes summarisers.
+"""Trains, evaluates and runs summarisers.
 
     tf-summ --mode=train --model=gcd --data_path='chunked/train_*'
     tf-summ --mode=eval
     tf-summ --mode=decode --beam_size=10
+    tf-summ --mode=summarize --input=article.txt
+    tf-summ --mode=export --export_dir=model
 
 A setting comes from its flag, else from the run, else from the preset.
 """
@@ -13,33 +15,63 @@ from typing import Any
 
 from tf_summ import command
 from tf_summ.command import Arguments, Flag
-from tf_summ.config import FIELDS, Config
+from tf_summ.config import Config, check
 from tf_summ.errors import UserError
 from tf_summ.scoring.cli import ROUGE_FLAGS
 
-# The flags that are no setting of a run.
-_COMMAND_FLAGS = [
-    Flag("mode", "train", "<train|eval|decode>: What to do."),
+_MODES = ("train", "eval", "decode", "summarize", "export")
+_FORMATS = ("text", "jsonl", "html")
+_RUN_FLAGS = [
     Flag("log_root", "log", "The folder of runs."),
-    Flag(
-        "exp_name", "", "The run. By default the model's name, or the last one trained."
-    ),
+    Flag("exp_name", "", "The run. By default the model's name, or the last trained."),
     Flag("vocab_path", "", "A new run's vocabulary. By default `vocab` near the data."),
+]
+_MODE_FLAGS = [
+    Flag("mode", "train", f"<{'|'.join(_MODES)}>: What to do."),
     Flag("checkpoint", "", "best, latest or a step. By default best, else latest."),
-    Flag(
-        "single_pass", True, "Eval and decode once; 0 watches a training run for ever."
-    ),
+    Flag("single_pass", True, "Eval and decode once; 0 watches a run for ever."),
     Flag("save_attention", False, "Keep each article's attention and p_gen."),
     *ROUGE_FLAGS,
+    Flag("input", "-", "To summarize: a text file, table or folder; - for stdin."),
+    Flag("article_column", "article", "To summarize: the column of a table."),
+    Flag("output_format", "text", f"<{'|'.join(_FORMATS)}>: Of the summaries."),
+    Flag("export_dir", "", "Where export writes its SavedModel."),
     Flag("convert_to_coverage_model", False, "Add coverage to the latest checkpoint."),
     Flag("restore_best_model", False, "Make the best checkpoint the latest."),
     Flag("debug", False, "Show TensorFlow's logs, and the source of an inf or NaN."),
 ]
 
+_TUNE_USAGE = """Chooses an epoch and the rules of search as the papers do.
+
+    eval/tune.py --model=cal --data_path='chunked/train_*'
+
+It trains what is missing, with any of train mode's settings, and resumes by itself.
+"""
+_TUNE_FLAGS = [
+    Flag(
+        "suppression_weights",
+        ",".join(str(n / 10) for n in range(1, 12)),
+        "A run for each, if the model has that loss.",
+    ),
+    Flag(
+        "length_penalties",
+        ",".join(str(n / 10) for n in range(7, 18)),
+        "To try under --length_norm=wu.",
+    ),
+    Flag("beam_sizes", "3,4,5,6", "To try otherwise."),
+]
+
 
 def main(argv: Sequence[str] | None = None) -> int:
-    table = _COMMAND_FLAGS + list(map(_flag, dataclasses.fields(Config)))
-    return command.run(_main, __doc__, table, argv)
+    return command.run(_main, __doc__, _with_settings(_MODE_FLAGS), argv)
+
+
+def tune(argv: Sequence[str] | None = None) -> int:
+    return command.run(_tune, _TUNE_USAGE, _with_settings(_TUNE_FLAGS), argv)
+
+
+def _with_settings(table: list[Flag]) -> list[Flag]:
+    return [*table, *_RUN_FLAGS, *map(_flag, dataclasses.fields(Config))]
 
 
 def _flag(field: "dataclasses.Field[Any]") -> Flag:
@@ -50,16 +82,48 @@ def _flag(field: "dataclasses.Field[Any]") -> Flag:
 
 def _main(arguments: Arguments) -> None:
     given, mode = arguments.given, arguments.values["mode"]
-    if mode not in ("train", "eval", "decode"):
-        raise UserError(f"--mode is {mode}, but must be train, eval or decode.")
+    for name, choices in [("mode", _MODES), ("output_format", _FORMATS)]:
+        if (value := arguments.values[name]) not in choices:
+            raise UserError(
+                f"--{name} is {value}, but must be one of {', '.join(choices)}."
+            )
+    if mode != "summarize" and "input" in given:
+        raise UserError("--input is for --mode=summarize; the others read --data_path.")
     if mode == "train" and given.get("single_pass"):
         raise UserError("--single_pass is for eval and decode; leave it out to train.")
     # Catches values out of range before the seconds that TensorFlow takes to load.
-    Config(**{name: given[name] for name in FIELDS & given.keys()})
-    if mode == "decode" and "max_dec_steps" in given:
-        given["max_summary_steps"] = given.pop("max_dec_steps")
+    check(given)
 
     command.load_tensorflow(quiet=not given.get("debug"))
     from tf_summ import modes
 
     modes.run_mode(mode, given)
+
+
+def _tune(arguments: Arguments) -> None:
+    given = arguments.given
+    check(given)
+    weights = _numbers(arguments, "suppression_weights", float)
+    penalties = _numbers(arguments, "length_penalties", float)
+    beams = _numbers(arguments, "beam_sizes", int)
+
+    command.load_tensorflow()
+    from tf_summ import settings
+    from tf_summ.training import tuning
+
+    run = settings.for_training({"keep_epochs": True} | given)
+    settled = "suppression_weight" in given or not run.config.suppression_weight
+    if settled and "suppression_weights" not in given:
+        weights = []
+    grid = tuning.Grid(weights, penalties, beams)
+    print(tuning.tune(run, grid, given.get("val_examples", 0)))
+
+
+def _numbers(arguments: Arguments, name: str, kind: type) -> list[Any]:
+    text = arguments.values[name]
+    try:
+        return list(dict.fromkeys(map(kind, text.split(","))))
+    except ValueError:
+        raise UserError(
+            f"--{name} is {text}; give numbers with commas between."
+        ) from None

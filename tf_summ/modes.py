@@ -2,11 +2,12 @@
 
 import json
 import logging
+from pathlib import Path
 
 import tensorflow as tf
 
-from tf_summ import settings
-from tf_summ.checkpoints import Checkpoint
+from tf_summ import saved_model, settings, summarize_mode
+from tf_summ.config import Flags
 from tf_summ.data.corpus import Corpus
 from tf_summ.decoding import job
 from tf_summ.errors import UserError
@@ -14,7 +15,7 @@ from tf_summ.run import Run
 from tf_summ.scoring import documents, scorers
 from tf_summ.scoring.folder import DEMO_NOTICE
 from tf_summ.scoring.score import DEFAULT_ARGS, table
-from tf_summ.settings import Flags
+from tf_summ.summarizer import Summarizer
 from tf_summ.training import evaluation, loop, utilities
 
 log = logging.getLogger(__name__)
@@ -23,7 +24,14 @@ log = logging.getLogger(__name__)
 def run_mode(mode: str, flags: Flags) -> None:
     gpus = tf.config.list_physical_devices("GPU")
     log.info("Device: %s.", gpus[0].name if gpus else "CPU")
-    {"train": train, "eval": evaluate, "decode": decode}[mode](flags)
+    modes = {
+        "train": train,
+        "eval": evaluate,
+        "decode": decode,
+        "summarize": summarize,
+        "export": export,
+    }
+    modes[mode](flags)
 
 
 def train(flags: Flags) -> None:
@@ -39,25 +47,21 @@ def train(flags: Flags) -> None:
 def evaluate(flags: Flags) -> None:
     run = settings.for_inference(flags, "val")
     if flags.get("single_pass", True):
-        figures = evaluation.evaluate(run, _checkpoint(run, flags), _corpus(run))
+        figures = evaluation.evaluate(
+            run, settings.checkpoint(run, flags), _corpus(run)
+        )
         print(json.dumps(figures | ({"demo": True} if run.demo else {})))
     else:
         evaluation.watch(run, _corpus(run))
 
 
 def decode(flags: Flags) -> None:
-    run = settings.for_inference(flags, "test")
-    config = run.config
-    if config.min_dec_steps > config.max_summary_steps:
-        raise UserError(
-            f"--min_dec_steps ({config.min_dec_steps}) is above --max_dec_steps "
-            f"({config.max_summary_steps}); lower the one or raise the other."
-        )
+    run = settings.for_decoding(flags, "test")
     if not flags.get("single_pass", True):
         job.watch(run, _corpus(run), flags.get("checkpoint", "latest"))
         return
     scorer = scorers.choose(flags.get("scorer", ""))
-    checkpoint, corpus = _checkpoint(run, flags), _corpus(run)
+    checkpoint, corpus = settings.checkpoint(run, flags), _corpus(run)
     folder = job.decode(run, checkpoint, corpus, flags.get("save_attention", False))
     if not corpus.summary_lengths.any():
         log.info("The data has no abstracts, so there is nothing to score against.")
@@ -71,16 +75,25 @@ def decode(flags: Flags) -> None:
         print(DEMO_NOTICE)
 
 
+def summarize(flags: Flags) -> None:
+    inputs = summarize_mode.read(
+        flags.get("input", "-"), flags.get("article_column", "article")
+    )
+    run = settings.for_decoding(flags)
+    summarizer = Summarizer(run, settings.checkpoint(run, flags))
+    inputs = inputs[: run.config.max_examples or None]
+    summarize_mode.summarize(summarizer, inputs, flags.get("output_format", "text"))
+
+
+def export(flags: Flags) -> None:
+    if "export_dir" not in flags:
+        raise UserError("--mode=export needs --export_dir.")
+    run = settings.for_decoding(flags)
+    network = run.network(settings.checkpoint(run, flags))
+    saved_model.export(run, network, Path(flags["export_dir"]).expanduser())
+    log.info("Exported to %s.", flags["export_dir"])
+
+
 def _corpus(run: Run) -> Corpus:
     config = run.config
     return Corpus.open(config.data_path, "data_path", run.vocab, config.max_examples)
-
-
-def _checkpoint(run: Run, flags: Flags) -> Checkpoint:
-    checkpoint = run.folder.checkpoint(flags.get("checkpoint", ""))
-    if flags.get("coverage") and not checkpoint.has_coverage:
-        raise UserError(
-            f"--coverage=1, but {checkpoint.prefix} was trained without it; train "
-            "with --coverage=1 first, or name a later --checkpoint."
-        )
-    return checkpoint

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tf_summ.data import tokens
-from tf_summ.reports.spans import copied_spans
+from tf_summ.text.spans import copied_spans
 
 ORDERS = (1, 2, 3, 4)
 

@@ -19,8 +19,8 @@ from tf_summ import command, files
 from tf_summ.command import Arguments, Flag
 from tf_summ.errors import UserError
 from tf_summ.reports import copy_tables, copying, figures, grids, systems
-from tf_summ.reports.spans import SHORTEST_PHRASE
 from tf_summ.scoring.folder import DEMO_NOTICE
+from tf_summ.text.spans import SHORTEST_PHRASE
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from tf_summ.data import tokens
 from tf_summ.errors import UserError
 from tf_summ.reports import copying
 from tf_summ.reports.page import Copy, Step
-from tf_summ.reports.spans import SHORTEST_PHRASE, copied_spans
+from tf_summ.text.spans import SHORTEST_PHRASE, copied_spans
 
 # Weaker attention would hardly show, and would be most of the page's size.
 WEAKEST_ATTENTION = 0.03

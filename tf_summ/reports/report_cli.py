@@ -14,8 +14,8 @@ from tf_summ import command, files
 from tf_summ.command import Arguments, Flag
 from tf_summ.errors import UserError
 from tf_summ.reports import highlights, page, rouge, systems
-from tf_summ.reports.spans import SHORTEST_PHRASE
 from tf_summ.reports.systems import REFERENCE, Outputs, System
+from tf_summ.text.spans import SHORTEST_PHRASE
 
 log = logging.getLogger(__name__)
 
@@ -71,6 +71,6 @@ def _steps(system: System, index: int, article: str) -> list[page.Step]:
     folder = system.folder
     if not folder.attention.is_dir():
         return []
-    path = folder.attention / f"{index:06d}_attn_vis_data.json"
+    path = folder.attention_file(index)
     stripped = folder.settings.get("strip_punctuation", False)
     return highlights.steps(path, system.summaries[index], article, stripped)

@@ -1,0 +1,9 @@
+#!/usr/bin/env python
+"""Chooses an epoch and the rules of search as the papers do; see --help."""
+
+import sys
+
+from tf_summ import cli
+
+if __name__ == "__main__":
+    sys.exit(cli.tune())

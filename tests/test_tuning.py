@@ -1,0 +1,75 @@
+from pathlib import Path
+
+import pytest
+
+from tf_summ import cli, files
+from tf_summ.run import RunFolder
+from tf_summ.training import validation
+
+
+@pytest.fixture
+def trials(monkeypatch):
+    """Scripts the ROUGE of each trial, and lists the trials that were run."""
+    seen = []
+
+    def rouge(decoder, corpus, indices):
+        config = decoder.batcher.config
+        assert [path.name for path in corpus.paths] == ["val_000.bin"]
+        seen.append(config)
+        return {
+            "rouge_1": 0.0,
+            # ROUGE-L ties on the penalties 1.2 and 1.4, and ROUGE-2 favours the first.
+            "rouge_2": 0.5
+            - abs(config.beam_size - 5) / 10
+            - config.length_penalty / 10,
+            "rouge_l": 0.5
+            - config.suppression_weight
+            + (config.length_penalty > 1) / 4,
+        }
+
+    monkeypatch.setattr(validation, "rouge", rouge)
+    return seen
+
+
+def test_cal_chooses_a_weight_an_epoch_and_a_penalty(call, tiny, trials):
+    flags = tiny | {"model": "cal", "epochs": 1, "suppression_weights": "0.1,0.5"}
+    flags["length_penalties"] = "0.8,1.4,1.2"
+    out = call(cli.tune, **flags).out
+    assert "--exp_name=cal_suppression0.1 now decodes step 5" in out
+    assert {(config.beam_size, config.length_norm) for config in trials} == {
+        (3, "mean"),
+        (3, "wu"),
+    }
+    winner, other = (
+        RunFolder(Path("log", name)) for name in ("cal_suppression0.1", "cal")
+    )
+    config = files.read_json(winner.config_file)
+    assert (config["length_penalty"], config["beam_size"]) == (1.2, 10)
+    assert winner.trained_at > other.trained_at
+
+    trials.clear()
+    assert call(cli.tune, **flags).out == out
+    assert not trials
+
+
+def test_gcd_chooses_an_epoch_by_loss_and_then_a_beam(call, tiny, trials):
+    out = call(
+        cli.tune, model="gcd", select_by="loss", epochs=2, beam_sizes="4,5", **tiny
+    ).out
+    folder = RunFolder(Path("log/gcd"))
+    assert [checkpoint.step for checkpoint in folder.epochs.all()] == [5, 10]
+    lowest = min(
+        files.read_rows(folder.best.folder / "metrics.jsonl"), key=lambda r: r["loss"]
+    )
+    assert f"decodes step {lowest['step']} with --beam_size=5" in out
+    assert folder.checkpoint().notes["selected_by"] == "loss"
+    assert files.read_json(folder.config_file)["beam_size"] == 5
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [({"beam_sizes": "3,x"}, "give numbers"), ({"beam_sizes": "0"}, "at least 1")],
+)
+def test_a_bad_grid_is_refused_before_training(call, tiny, flags, message):
+    assert message in call(cli.tune, check=False, **tiny, **flags).error
+    assert not Path("log").exists()

@@ -1,0 +1,93 @@
+"""From the flags that a user gave to a run."""
+
+from tf_summ.checkpoints import Checkpoint
+from tf_summ.config import Flags
+from tf_summ.data import demo_corpus, records
+from tf_summ.errors import UserError
+from tf_summ.run import Run
+from tf_summ.settings import places, values, vocabulary
+from tf_summ.settings.places import PREPARED_DATA
+
+
+def for_training(flags: Flags) -> Run:
+    """Opens a run to train, or describes a new one. Writes nothing."""
+    has_data = "data_path" in flags or bool(places.split_in(PREPARED_DATA, "train"))
+    folder = places.named_run(flags) or places.new_run(flags, has_data)
+    saved = values.saved_by(folder)
+    demo = not has_data
+    if saved:
+        demo = saved.get("demo", False) and "data_path" not in flags
+    config = values.resolve(flags, saved, folder, demo_corpus.SETTINGS if demo else {})
+    if not config.epochs and not config.max_steps:
+        raise UserError("--epochs and --max_steps are both 0; give training an end.")
+    if demo:
+        vocab = vocabulary.own(flags, saved, folder) or demo_corpus.vocab(
+            config.vocab_size
+        )
+        return Run(folder, config, vocab, demo=True)
+
+    data_path = places.absolute(
+        config.data_path or places.split_in(PREPARED_DATA, "train")
+    )
+    if not data_path:
+        raise UserError(f"{folder.path} does not record its data; give --data_path.")
+    beside = records.require(config.data_path or data_path, "data_path")[0].parent
+    # Other training data brings its own validation data.
+    own_val = config.val_path if data_path == saved.get("data_path") else ""
+    val_path = places.absolute(
+        flags.get("val_path") or own_val or places.split_in(beside, "val")
+    )
+    config = config.replace(data_path=data_path, val_path=val_path)
+    return Run(
+        folder, config, vocabulary.find(flags, saved, folder, config), demo=False
+    )
+
+
+def for_inference(flags: Flags, split: str = "") -> Run:
+    """Opens a trained run, with `data_path` set to this command's data.
+
+    Without a `split` the command reads the user's own text, so a demo run serves
+    only if it is named.
+    """
+    folder = places.named_run(flags) or places.last_trained(flags, demos=bool(split))
+    saved = values.saved_by(folder)
+    if not saved:
+        raise UserError(
+            f"{folder.path} has no checkpoint; check --log_root and --exp_name, or "
+            "train first."
+        )
+    if "model" in saved and flags.get("model", saved["model"]) != saved["model"]:
+        raise UserError(
+            f"--model={flags['model']} contradicts {folder.path}, which is "
+            f"{saved['model']}; leave the flag out, or give another --exp_name."
+        )
+    data_path = flags.get("data_path", "")
+    if split and not data_path:
+        data_path = places.default_data(flags, saved, folder, split)
+    config = values.resolve(flags, saved, folder, {}).replace(
+        data_path=data_path, max_examples=flags.get("max_examples", 0)
+    )
+    vocab = vocabulary.find(flags, saved, folder, config)
+    return Run(folder, config, vocab, demo=saved.get("demo", False))
+
+
+def for_decoding(flags: Flags, split: str = "") -> Run:
+    """As `for_inference`, with max_dec_steps taken as the limit of the search."""
+    names = {"max_dec_steps": "max_summary_steps"}
+    run = for_inference({names.get(n, n): value for n, value in flags.items()}, split)
+    if run.config.min_dec_steps > run.config.max_summary_steps:
+        raise UserError(
+            f"--min_dec_steps ({run.config.min_dec_steps}) is above --max_dec_steps "
+            f"({run.config.max_summary_steps}); lower the one or raise the other."
+        )
+    return run
+
+
+def checkpoint(run: Run, flags: Flags) -> Checkpoint:
+    found = run.folder.checkpoint(str(flags.get("checkpoint", "")))
+    if flags.get("coverage") and not found.has_coverage:
+        raise UserError(
+            f"--coverage=1, but {found.prefix} was trained without it; train with "
+            "--coverage=1 first, or name a later --checkpoint."
+        )
+    return found

@@ -1,0 +1,135 @@
+"""Summarize mode: from files, folders and tables to text, JSON Lines or a page."""
+
+import io
+import itertools
+import json
+import logging
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tf_summ.errors import UserError
+from tf_summ.reports import page
+from tf_summ.summarizer import Summarizer
+from tf_summ.text import tables
+from tf_summ.text.readable import Summary
+
+log = logging.getLogger(__name__)
+
+_DOUBTS = {
+    "name": "Name not in the article",
+    "number": "Number not in the article",
+    "stitched": "Stitched from several sentences",
+}
+
+
+class Input(NamedTuple):
+    text: str
+    file: str
+    row: int | None = None  # In a table, from 1.
+
+    @property
+    def name(self) -> str:
+        return self.file if self.row is None else f"{self.file}, row {self.row}"
+
+
+def read(source: str, column: str) -> list[Input]:
+    """All inputs, so that a bad one is named before any time is spent."""
+    if source == "-":
+        if sys.stdin.isatty():
+            raise UserError("Give --input, or pipe an article in.")
+        return [Input(_text(sys.stdin.buffer, "standard input"), source)]
+    path = Path(source).expanduser()
+    paths = [path]
+    if path.is_dir():
+        paths = sorted(p for p in path.glob("[!.]*") if p.is_file())
+    if not (inputs := [item for each in paths for item in _inputs(each, column)]):
+        raise UserError(f"--input={source} holds no articles.")
+    return inputs
+
+
+def _inputs(path: Path, column: str) -> Iterator[Input]:
+    if tables.is_table(path):
+        for row, (text,) in enumerate(tables.read(path, [column]), 1):
+            yield Input(text, str(path), row)
+        return
+    with path.open("rb") as file:
+        text = _text(file, str(path))
+    # A story's own summary must not be there to copy.
+    yield Input(
+        text.partition("@highlight")[0] if path.suffix == ".story" else text, str(path)
+    )
+
+
+def _text(file: Any, name: str) -> str:
+    reader = io.TextIOWrapper(file, "utf-8-sig")
+    try:
+        text = reader.read(tables.MAX_CHARACTERS + 1)
+    except UnicodeDecodeError as error:
+        raise UserError(f"{name} is not UTF-8 text; save it as UTF-8.") from error
+    finally:
+        reader.detach()
+    if len(text) > tables.MAX_CHARACTERS:
+        raise UserError(
+            f"{name} is over {tables.MAX_CHARACTERS:,} characters; shorten it."
+        )
+    return text
+
+
+def summarize(summarizer: Summarizer, inputs: list[Input], output_format: str) -> None:
+    summaries, copy = itertools.tee(summarizer.explain(item.text for item in inputs))
+    results = zip(inputs, summaries, strict=True)
+    if output_format == "html":
+        entries = list(itertools.starmap(_entry, results))
+        print(page.render(f"Summaries by {summarizer.run.folder.path.name}", entries))
+    else:
+        headed = inputs[0].file != inputs[-1].file
+        for item, summary in results:
+            if output_format == "jsonl":
+                print(json.dumps(_row(item, summary), ensure_ascii=False), flush=True)
+            else:
+                print(
+                    *[f"==> {item.name} <=="] * headed,
+                    summary.text,
+                    sep="\n",
+                    flush=True,
+                )
+    cut = [item for item, s in zip(inputs, copy, strict=True) if s.cut_at is not None]
+    if cut:
+        log.warning(
+            "%d of %d articles ran past --max_enc_steps=%d, and were cut there (%s%s).",
+            *(len(cut), len(inputs), summarizer.run.config.max_enc_steps),
+            *(cut[0].name, " and others" * (len(cut) > 1)),
+        )
+
+
+def _row(item: Input, summary: Summary) -> dict[str, Any]:
+    def stretch(place: range) -> dict[str, Any]:
+        text = summary.text[place.start : place.stop]
+        return {"text": text, "start": place.start, "end": place.stop}
+
+    return {
+        "file": item.file,
+        "row": item.row,
+        "summary": summary.text,
+        "tokens": summary.tokens,
+        "copied": [
+            stretch(place) | {"article_start": source.start, "article_end": source.stop}
+            for place, source in summary.copies
+        ],
+        "flags": [{"kind": kind} | stretch(place) for kind, place in summary.doubts],
+        "cut_at": summary.cut_at,
+    }
+
+
+def _entry(item: Input, summary: Summary) -> page.Entry:
+    notes = [
+        f"{_DOUBTS[kind]}: “{summary.text[at.start : at.stop]}”"
+        for kind, at in summary.doubts
+    ]
+    if summary.cut_at is not None:
+        notes.append(f"Only the first {summary.cut_at:,} characters were read")
+    copies = [page.Copy(*copy) for copy in summary.copies]
+    shown = page.Summary("Summary", summary.text, copies, note=". ".join(notes))
+    return page.Entry(item.name, item.text, [shown])

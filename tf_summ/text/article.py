@@ -1,0 +1,84 @@
+"""An article as it was written, beside the tokens that a model makes of it."""
+
+import functools
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import tensorflow as tf
+
+from tf_summ.text.tokenizer import tokenize
+
+_SENTENCE_ENDS = (".", "!", "?")
+
+
+@dataclass(frozen=True)
+class RawArticle:
+    text: str
+    words: list[str]
+    places: list[range]  # Of each word's characters; empty for an added period.
+
+    def written(self, index: int) -> str:
+        place = self.places[index]
+        return self.text[place.start : place.stop] or self.words[index]
+
+    @functools.cached_property
+    def sentence_of(self) -> list[int]:
+        """The number of each word's sentence."""
+        ends = (word in _SENTENCE_ENDS for word in self.words[:-1])
+        return list(itertools.accumulate(ends, initial=0))
+
+    @functools.cached_property
+    def leading(self) -> set[int]:
+        """The words whose capital may only mark the start of a sentence or quote."""
+        found, waiting = set(), True
+        for index, word in enumerate(self.words):
+            if word in (*_SENTENCE_ENDS, ":") or self.opens_quote(index):
+                waiting = True
+            elif waiting and self.written(index)[0].isalnum():
+                found.add(index)
+                waiting = False
+        return found
+
+    @functools.cached_property
+    def forms(self) -> dict[str, Counter[str]]:
+        """How each word is written where it does not lead."""
+        forms: dict[str, Counter[str]] = defaultdict(Counter)
+        for index, word in enumerate(self.words):
+            if index not in self.leading:
+                forms[word][self.written(index)] += 1
+        return dict(forms)
+
+    def opens_quote(self, index: int) -> bool:
+        if self.words[index] not in ("'", '"'):
+            return self.words[index] in ("`", "``")
+        place = self.places[index]
+        before, after = self.text[: place.start][-1:], self.text[place.stop :][:1]
+        return before.strip() in "([" and bool(after.strip())
+
+
+def reader(style: str) -> Callable[[Sequence[str]], list[RawArticle]]:
+    """A function that tokenises texts in a style."""
+    run = tf.function(
+        lambda texts: tokenize(texts, style),
+        input_signature=[tf.TensorSpec([None], tf.string)],
+        autograph=False,
+    )
+
+    def read(texts: Sequence[str]) -> list[RawArticle]:
+        rows = (ragged.to_list() for ragged in run(tf.constant(texts, tf.string)))
+        return list(map(_article, texts, *rows))
+
+    return read
+
+
+def _article(
+    text: str, words: list[bytes], starts: list[int], ends: list[int]
+) -> RawArticle:
+    # Every byte but a UTF-8 continuation byte begins a character.
+    begins = np.frombuffer(text.encode(), np.uint8) >> 6 != 0b10
+    character = np.concatenate([[0], begins.cumsum()])
+    places = map(range, character[starts].tolist(), character[ends].tolist())
+    return RawArticle(text, [word.decode() for word in words], list(places))

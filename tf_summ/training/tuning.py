@@ -1,0 +1,165 @@
+"""The papers' model selection, on validation data alone.
+
+First the weights: every kept epoch of every run. Then, for those weights, one rule of
+search: the length penalty where there is one (C-A-L), else the beam's width (GCD).
+"""
+
+import dataclasses
+import logging
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from tf_summ import files
+from tf_summ.checkpoints import Checkpoint
+from tf_summ.config import Config, check
+from tf_summ.data.batcher import Batcher
+from tf_summ.data.corpus import Corpus
+from tf_summ.decoding.decoder import DECODING_SETTINGS, Decoder
+from tf_summ.errors import UserError
+from tf_summ.run import Run, RunFolder
+from tf_summ.scoring.folder import DEMO_NOTICE
+from tf_summ.scoring.score import DEFAULT_ARGS
+from tf_summ.training import loop, validation
+from tf_summ.training.reporting import describe
+from tf_summ.training.schedule import Position
+
+log = logging.getLogger(__name__)
+
+
+class Grid(NamedTuple):
+    suppression_weights: Sequence[float]
+    length_penalties: Sequence[float]
+    beam_sizes: Sequence[int]
+
+
+class Trial(NamedTuple):
+    run: Run
+    checkpoint: Checkpoint
+    config: Config
+    figures: validation.Figures
+
+
+def tune(base: Run, grid: Grid, val_examples: int) -> str:
+    """Trains what is missing, makes the choice the default, and returns its tables."""
+    if not base.val_path:
+        raise UserError("Tuning needs validation data; give --val_path.")
+    values: Sequence[float]
+    name, values = "beam_size", grid.beam_sizes
+    if base.config.length_norm == "wu":
+        name, values = "length_penalty", grid.length_penalties
+    for value in values:  # Better refused now than after days of training.
+        check({name: value})
+    runs = list(_runs(base, grid.suppression_weights))
+    for run in runs:
+        loop.train(run)
+    measure = _Measure(runs[0], val_examples)
+
+    select_by = base.config.select_by
+    epochs = [
+        measure(run, checkpoint, validation.for_selection(run.config))
+        for run in runs
+        for checkpoint in _candidates(run.folder)
+    ]
+    weights = _best(epochs, select_by)
+    search = weights.run.config.replace(beam_size=weights.config.beam_size)
+    rules = [
+        measure(weights.run, weights.checkpoint, search.replace(**{name: v}))
+        for v in values
+    ]
+    choice = _best(rules, "rouge_2" if select_by == "loss" else select_by)
+
+    value = getattr(choice.config, name)
+    _adopt(weights, weights.run.config.replace(**{name: value}))
+    return "\n".join(
+        [
+            *_table(epochs, weights, "suppression_weight"),
+            *_table(rules, choice, name),
+            f"F1 on {len(measure.sample):,} validation articles, ROUGE {DEFAULT_ARGS}.",
+            *[DEMO_NOTICE] * base.demo,
+            f"--exp_name={choice.run.folder.path.name} now decodes step "
+            f"{choice.checkpoint.step} with --{name}={value}.",
+        ]
+    )
+
+
+def _runs(base: Run, suppression_weights: Sequence[float]) -> Iterator[Run]:
+    """The run itself serves for its own weight; the others stand beside it."""
+    for weight in suppression_weights or [base.config.suppression_weight]:
+        path = base.folder.path
+        if weight != base.config.suppression_weight:
+            path = path.with_name(f"{path.name}_suppression{weight:g}")
+        config = base.config.replace(suppression_weight=weight)
+        yield dataclasses.replace(base, folder=RunFolder(path), config=config)
+
+
+def _candidates(folder: RunFolder) -> list[Checkpoint]:
+    """The kept epochs, and the last step, which may lie within an epoch."""
+    found = [folder.checkpoint("latest"), *folder.epochs.all()]
+    return [*dict(sorted({c.step: c for c in found}.items())).values()]
+
+
+class _Measure:
+    """Runs trials, and keeps their figures so that none is ever run twice."""
+
+    def __init__(self, base: Run, val_examples: int) -> None:
+        self._corpus = Corpus.open(base.val_path, "val_path", base.vocab)
+        self.sample = self._corpus.sample(val_examples)
+        self._data = self._corpus.digest(self.sample)
+
+    def __call__(self, run: Run, checkpoint: Checkpoint, config: Config) -> Trial:
+        key = {
+            name: getattr(config, name)
+            for name in ("max_dec_steps", *DECODING_SETTINGS)
+        }
+        key |= {
+            "step": checkpoint.step,
+            "weights": checkpoint.digest(),
+            "data": self._data,
+        }
+        path = run.folder.path / "tuning.jsonl"
+        rows = files.read_rows(path)
+        figures = next((row["figures"] for row in rows if row["trial"] == key), None)
+        if figures is None:
+            network = run.network(checkpoint)
+            batches = Batcher(run.vocab, config).one_pass(self._corpus, self.sample)
+            decoder = Decoder(network, run.vocab, config)
+            figures = validation.Evaluator(network)(batches)
+            figures |= validation.rouge(decoder, self._corpus, self.sample)
+            files.write_rows(path, [*rows, {"trial": key, "figures": figures}])
+            log.info(describe(figures))
+        return Trial(run, checkpoint, config, figures)
+
+
+def _best(trials: list[Trial], select_by: str) -> Trial:
+    return max(trials, key=lambda trial: validation.merit(trial.figures, select_by))
+
+
+def _adopt(weights: Trial, config: Config) -> None:
+    run, checkpoint = weights.run, weights.checkpoint
+    notes = Position.of(checkpoint).notes | {"selected_by": config.select_by}
+    with files.locked(run.folder.path):
+        run.folder.best.save(
+            run.network(checkpoint).stored_weights(), checkpoint.step, notes
+        )
+        dataclasses.replace(run, config=config).save()
+        run.folder.latest.index.touch()  # So that it is the run that decode picks.
+
+
+def _table(trials: list[Trial], chosen: Trial, setting: str) -> Iterator[str]:
+    yield f"| {setting} | Epoch | Step | Loss | ROUGE-1 | ROUGE-2 | ROUGE-L |"
+    yield "|---" * 7 + "|"
+    for trial in trials:
+        step, epoch, example = Position.of(trial.checkpoint)
+        cells = [
+            f"{getattr(trial.config, setting):g}",
+            f"{epoch}{'+' * (example > 0)}",
+            str(step),
+        ]
+        cells.append(f"{trial.figures['loss']:.4f}")
+        cells += [f"{100 * trial.figures[f'rouge_{x}']:.2f}" for x in "12l"]
+        yield (
+            "| "
+            + " | ".join(f"**{c}**" if trial is chosen else c for c in cells)
+            + " |"
+        )
+    yield ""
