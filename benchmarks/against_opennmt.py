@@ -1,9 +1,9 @@
-"""Times training beside OpenNMT-py 2.3.0, on the same examples, one after the other.
+"""Times training and decoding beside OpenNMT-py 2.3.0, one command after the other.
 
     python benchmarks/against_opennmt.py --data_path='chunked/train_*' --peer=FOLDER
 
 FOLDER is a virtual environment that holds OpenNMT-py; docs/speed.md says how to make
-it. Both systems run as whole commands. Nothing else should be running.
+it. Nothing else should be running.
 """
 
 import itertools
@@ -15,20 +15,25 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from tf_summ import command, files
 from tf_summ.command import Arguments, Flag
+from tf_summ.config import PRESETS
 from tf_summ.errors import UserError
 
 BATCH = 32
+BEAMS = (4, 10)
+DECODE_STEPS = 60
 _FLAGS = [
     Flag("data_path", "", "Glob of .bin files of real news."),
     Flag("peer", "", "The virtual environment of OpenNMT-py 2.3.0."),
-    Flag("models", "gcd", "Our presets to time, with commas between them."),
-    Flag("steps", 40, "Batches in the one epoch that each system trains."),
+    Flag("models", ",".join(PRESETS), "Our presets to time, with commas between."),
+    Flag("steps", 32, "Batches in the one epoch that each system trains."),
+    Flag("articles", 96, "Articles that each system decodes; over 32."),
 ]
 _PEER_SETTINGS = f"""
     -copy_attn -reuse_copy_attn -copy_loss_by_seqlength -global_attention mlp
@@ -39,10 +44,25 @@ _PEER_SETTINGS = f"""
 """
 
 
-class Timing(NamedTuple):
+class Training(NamedTuple):
     tokens_per_s: float  # Target tokens, after the first step.
-    command_s: float
+    start_s: float  # From the command to the end of the first step.
+    whole_s: float
     peak_gb: float
+
+
+class Decoding(NamedTuple):
+    articles_per_s: float  # Without start-up.
+    whole_s: float
+
+
+class Output(NamedTuple):
+    lines: list[tuple[float, str]]  # Each with the seconds after which it came.
+    seconds: float
+    peak_gb: float
+
+    def find(self, pattern: str) -> list[tuple[float, re.Match[str]]]:
+        return [(at, m) for at, line in self.lines if (m := re.search(pattern, line))]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -51,23 +71,44 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _compare(arguments: Arguments) -> None:
     values = arguments.values
-    peer = Path(values["peer"]).absolute() / "bin" / "onmt_train"
-    if not peer.exists():
-        raise UserError(f"{peer} does not exist; give --peer, as docs/speed.md says.")
+    peer = Path(values["peer"]).absolute() / "bin"
+    if not (peer / "onmt_train").exists():
+        raise UserError(
+            f"{peer} has no onmt_train; give --peer, as docs/speed.md says."
+        )
+    steps, articles = values["steps"], values["articles"]
     with tempfile.TemporaryDirectory() as name:
-        folder, steps = Path(name), values["steps"]
-        _write_data(folder, values["data_path"], steps * BATCH)
-        timings = {"OpenNMT-py": _time_peer(folder, peer, steps)}
+        folder = Path(name)
+        _write_data(folder, values["data_path"], steps * BATCH, articles)
+        print(f"A 2048³ float32 product runs at {_product_rate():.0f} GFLOP/s.\n")
+        peer_training = _train_peer(folder, peer, steps)
+        peer_decoding = [_decode_peer(folder, peer, steps, articles, k) for k in BEAMS]
+
+        def show(name: str, training: Training, decoding: list[Decoding]) -> None:
+            ratio = training.tokens_per_s / peer_training.tokens_per_s
+            cells = [name, f"{training.tokens_per_s:,.0f} ({ratio:.1f}x)"]
+            cells += [
+                f"{training.start_s:.0f} / {training.whole_s:.0f}",
+                f"{training.peak_gb:.1f}",
+            ]
+            for own, other in zip(decoding, peer_decoding, strict=True):
+                ratio = own.articles_per_s / other.articles_per_s
+                cells += [
+                    f"{own.articles_per_s:.1f} ({ratio:.1f}x)",
+                    f"{own.whole_s:.0f}",
+                ]
+            print("", *cells, "", sep=" | ", flush=True)
+
+        heads = ["Training, tokens/s", "First step / whole, s", "Peak, GB"]
+        heads += [head for k in BEAMS for head in (f"Beam {k}, articles/s", "Whole, s")]
+        print("| |", " | ".join(heads), "|\n|---" + "|---" * len(heads) + "|")
+        show("OpenNMT-py", peer_training, peer_decoding)
         for model in values["models"].split(","):
-            timings[model] = _time_ours(folder, model)
-    print("| | Target tokens/s | Ratio | Whole command, s | Peak memory, GB |")
-    print("|---|---|---|---|---|")
-    for name, (speed, seconds, peak) in timings.items():
-        ratio = speed / timings["OpenNMT-py"].tokens_per_s
-        print(f"| {name} | {speed:,.0f} | {ratio:.1f} | {seconds:.0f} | {peak:.1f} |")
+            training = _train(folder, model)
+            show(model, training, [_decode(folder, model, articles, k) for k in BEAMS])
 
 
-def _write_data(folder: Path, pattern: str, count: int) -> None:
+def _write_data(folder: Path, pattern: str, count: int, articles: int) -> None:
     """The same examples and words for each system, in its own formats."""
     command.load_tensorflow()
     from tf_summ.data import records, tokens
@@ -78,8 +119,10 @@ def _write_data(folder: Path, pattern: str, count: int) -> None:
     pairs = [corpus[index] for index in corpus.sample(count)]
     records.write(folder / "train_000.bin", pairs)
     words = Vocab.load(DEFAULT_PATH, 50_000).words[len(SPECIAL_WORDS) :]
+    sources = [" ".join(tokens.split(pair.article)[:400]) for pair in pairs]
     for name, lines in {
-        "source": (" ".join(tokens.split(pair.article)[:400]) for pair in pairs),
+        "source": sources,
+        "articles": sources[:articles],
         "target": (" ".join(pair.summary_tokens[:99]) for pair in pairs),
         "peer_vocab": (f"{word}\t{len(words) - i}" for i, word in enumerate(words)),
     }.items():
@@ -87,41 +130,75 @@ def _write_data(folder: Path, pattern: str, count: int) -> None:
         files.write_text(folder / name, "\n".join(lines).replace("\xa0", "_") + "\n")
 
 
-def _time_peer(folder: Path, peer: Path, steps: int) -> Timing:
+def _product_rate() -> float:
+    import tensorflow as tf
+
+    x = tf.random.normal([2048, 2048])
+    return 2 * 2048**3 / min(timeit.repeat(lambda: x @ x, number=1, repeat=20)) / 1e9
+
+
+def _train_peer(folder: Path, peer: Path, steps: int) -> Training:
     data = json.dumps({"news": {"path_src": "source", "path_tgt": "target"}})
     args = ["-data", data, "-train_steps", str(steps), *_PEER_SETTINGS.split()]
-    output, seconds, peak = _run([str(peer), *args], folder)
-    found = re.findall(r"/\s*(\d+) tok/s;\s+(\d+) sec", output)
-    return Timing(_overall(found), seconds, peak)
+    output = _run([str(peer / "onmt_train"), *args], folder)
+    reports = output.find(r"/\s*(\d+) tok/s")
+    durations = [b - a for (a, _), (b, _) in itertools.pairwise(reports)]
+    speed = statistics.fmean([float(m[1]) for _, m in reports[1:]], weights=durations)
+    return Training(speed, reports[0][0], output.seconds, output.peak_gb)
 
 
-def _overall(reports: list[tuple[str, str]]) -> float:
-    """Tokens over time, from each step's rate and the clock at its end."""
-    rates, clock = ([float(x) for x in column] for column in zip(*reports, strict=True))
-    durations = [end - start for start, end in itertools.pairwise(clock)]
-    return statistics.fmean(rates[1:], weights=durations)
+def _decode_peer(
+    folder: Path, peer: Path, steps: int, articles: int, beam: int
+) -> Decoding:
+    args = f"""
+        -model peer_step_{steps}.pt -src articles -output peer_output -report_time
+        -batch_size 8 -batch_type sents -beam_size {beam} -block_ngram_repeat 3
+        -min_length {DECODE_STEPS} -max_length {DECODE_STEPS}
+    """
+    output = _run([str(peer / "onmt_translate"), *args.split()], folder)
+    ((_, total),) = output.find(r"Total translation time \(s\): ([\d.]+)")
+    return Decoding(articles / float(total[1]), output.seconds)
 
 
-def _time_ours(folder: Path, model: str) -> Timing:
-    script = Path(__file__).absolute().parents[1] / "run_summarization.py"
-    args = [f"--model={model}", "--data_path=train_*", f"--batch_size={BATCH}"]
-    args += ["--epochs=1", "--strip_punctuation=0", "--log_every_steps=1000000"]
-    _, seconds, peak = _run([sys.executable, str(script), *args], folder)
+def _train(folder: Path, model: str) -> Training:
+    args = f"--batch_size={BATCH} --epochs=1 --nostrip_punctuation"
+    args += " --log_every_steps=1000000"
+    output = _ours(folder, model, args)
     # Only the first and the last step are logged, so the last row covers the rest.
     last = files.read_rows(folder / "log" / model / "train" / "metrics.jsonl")[-1]
-    return Timing(last["target_tokens_per_s"], seconds, peak)
+    start = output.find("^step 1/")[0][0]
+    return Training(last["target_tokens_per_s"], start, output.seconds, output.peak_gb)
 
 
-def _run(args: list[str], folder: Path) -> tuple[str, float, float]:
-    """A command's output, its seconds and its peak memory in GB."""
+def _decode(folder: Path, model: str, articles: int, beam: int) -> Decoding:
+    args = f"""
+        --mode=decode --beam_size={beam} --block_ngrams=3 --max_examples={articles}
+        --min_dec_steps={DECODE_STEPS} --max_dec_steps={DECODE_STEPS} --scorer=python
+    """
+    output = _ours(folder, model, args)
+    # The first line comes after the first batch, which includes the compilation.
+    (first, _), *_, (last, _) = output.find("^article ")
+    return Decoding((articles - BATCH) / (last - first), output.seconds)
+
+
+def _ours(folder: Path, model: str, args: str) -> Output:
+    script = Path(__file__).absolute().parents[1] / "run_summarization.py"
+    common = [f"--model={model}", "--data_path=train_*"]
+    return _run([sys.executable, str(script), *common, *args.split()], folder)
+
+
+def _run(args: list[str], folder: Path) -> Output:
     start = time.monotonic()
-    with (folder / "output").open("w") as output:
-        process = subprocess.Popen(args, cwd=folder, stdout=output, stderr=output)
+    with subprocess.Popen(
+        args, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as process:
+        lines = [(time.monotonic() - start, line) for line in process.stdout or ()]
         _, status, usage = os.wait4(process.pid, 0)
-    text = files.read_text(folder / "output")
     if status:
-        raise UserError(f"{args[0]} failed:\n{text[-2000:]}")
-    return text, time.monotonic() - start, usage.ru_maxrss * 1024 / 1e9
+        raise UserError(
+            f"{args[0]} failed:\n{''.join(line for _, line in lines[-20:])}"
+        )
+    return Output(lines, time.monotonic() - start, usage.ru_maxrss * 1024 / 1e9)
 
 
 if __name__ == "__main__":
