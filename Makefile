@@ -19,7 +19,7 @@ demo: $(INSTALLED)
 	$(BIN)/tf-summ-score build/demo/log/demo-gcd/decode_* --lead3 --samples=3
 
 test: $(INSTALLED)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

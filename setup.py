@@ -32,7 +32,9 @@ setup(
         "tensorflow>=2.22,<2.23",
         "tensorflow-text>=2.22,<2.23",
     ],
-    extras_require={"dev": ["hypothesis", "mypy~=2.5.0", "pytest", "ruff~=0.17.8"]},
+    extras_require={
+        "dev": ["hypothesis", "mypy~=2.5.0", "pytest", "pytest-xdist", "ruff~=0.17.8"]
+    },
     entry_points={
         "console_scripts": [
             "tf-summ = tf_summ.cli:main",

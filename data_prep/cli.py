@@ -18,10 +18,10 @@ from tf_summ.text import styles, tables
 _FLAGS = [
     Flag("input", [], "A .story, .tgz, .csv, .jsonl or .parquet file, or a folder"),
     Flag("output", "data", "The folder to write to."),
-    Flag("split", "", "<train|val|test>: Put all input into this split."),
+    Flag("split", "", "Put all input into this split.", splits.SPLITS),
     Flag("url_lists", "", "Split stories by this folder's all_{train,val,test}.txt."),
     Flag("seed", 111, "Of the random 90:5:5 split, used when nothing else decides."),
-    Flag("token_style", styles.DEFAULT, "<corenlp3|corenlp4>: How tokens are spelled."),
+    Flag("token_style", styles.DEFAULT, "How tokens are spelled.", styles.STYLES),
     Flag("article_column", "article", "A table's column of articles."),
     Flag("highlights_column", "highlights", "Its summaries, a sentence a line."),
 ]
@@ -33,11 +33,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _main(arguments: Arguments) -> None:
     values = arguments.values
-    for name, choices in [("split", splits.SPLITS), ("token_style", styles.STYLES)]:
-        if name in arguments.given and values[name] not in choices:
-            raise UserError(
-                f"--{name} is {values[name]}, but must be {' or '.join(choices)}."
-            )
     paths = _sources(values["input"])
     if values["split"] and (values["url_lists"] or not paths):
         raise UserError(

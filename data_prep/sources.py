@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from tf_summ import files
 from tf_summ.errors import UserError
 from tf_summ.text import tables
 
@@ -99,14 +100,7 @@ def _read_archive(path: Path) -> Iterator[Story]:
 
 def _parse(file: IO[bytes], path: Path) -> Story:
     """As in the original, each line is a passage, even one that was only wrapped."""
-    try:
-        text = io.TextIOWrapper(file, "utf-8-sig").read(tables.MAX_CHARACTERS + 1)
-    except UnicodeDecodeError as error:
-        raise UserError(f"{path} is not UTF-8 text; save it as UTF-8.") from error
-    if len(text) > tables.MAX_CHARACTERS:
-        raise UserError(
-            f"{path} is over {tables.MAX_CHARACTERS:,} characters; shorten it."
-        )
+    text = files.decode(file, path, tables.MAX_CHARACTERS)
     story = Story([], [], path.stem)
     part = story.article
     for line in _lines(text):

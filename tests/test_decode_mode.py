@@ -69,7 +69,7 @@ def test_an_unfinished_folder_is_resumed_but_never_mixed(tf_summ, call, chunks):
 
     shutil.copy(chunks / "val_000.bin", "test_other.bin")
     assert (
-        "other data"
+        "with other articles, data;"
         in tf_summ("decode", data_path="test_other.bin", check=False, **SHORT).error
     )
     assert "from article 2" in tf_summ("decode", **SHORT).err
@@ -133,7 +133,7 @@ def test_the_watching_decode_goes_round_the_data(tf_summ, monkeypatch):
     ],
 )
 def test_folder_names(config, data, name):
-    assert job.folder_name(config, Path(data), "7", False) == f"decode_{name}"
+    assert job.folder_name(config, Path(data), "7") == f"decode_{name}"
 
 
 @pytest.mark.parametrize(

@@ -228,7 +228,7 @@ def test_losses_depend_on_neither_padding_nor_neighbours(model):
 
 @pytest.mark.parametrize("bias", [200, -200])
 def test_a_saturated_p_gen_gives_no_nan(bias):
-    network = toys.network("pg")
+    network = toys.network("pg", suppression_weight=0.5)
     network.w_gen.bias.assign([bias])
     assert np.isfinite(list(TrainStep(network)(toys.batch(network)).values())).all()
 

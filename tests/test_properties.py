@@ -15,7 +15,7 @@ from tf_summ.errors import UserError
 seeded = settings(derandomize=True, database=None, deadline=None)
 pairs = st.lists(st.builds(Pair, st.text(), st.text()), max_size=4)
 words = st.text(
-    st.characters(codec="utf-8", exclude_characters=" \t\n\r\f\v\ufeff"), min_size=1
+    st.characters(codec="utf-8", exclude_characters=" \t\n\r\f\v\ufeff\0"), min_size=1
 )
 
 

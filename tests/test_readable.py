@@ -68,6 +68,13 @@ def summary(readers):
             "`` we lost a well-known boat '' -lsb- sic -rsb-",
             "“We lost a well-known boat” [sic]",
         ),
+        (
+            "corenlp4",
+            "he felt like ' a boat ' of the rescuers ' making",
+            "He felt like 'a boat' of the rescuers' making",
+        ),
+        ("corenlp4", 'lost a boat , " she said', "Lost a boat,” she said"),
+        ("corenlp4", "here the storm hit the u.k.", "Here the storm hit the U.K."),
         ("corenlp4", "", ""),
     ],
 )
@@ -80,6 +87,12 @@ def test_marks_hidden_from_the_model_come_back_within_a_copy(summary):
         "the mayor ana o'neil said repairs will cost 5 million .", hidden=",$"
     )
     assert found.text == "The mayor, Ana O’Neil said repairs will cost $5 million."
+
+
+def test_a_number_keeps_the_unit_that_the_model_never_saw(summary):
+    assert summary("it is 5 million", hidden="$").text == "It is $5 million"
+    assert summary("it is 5", hidden="$").text == "It is $5"
+    assert summary("it is 5").text == "It is 5"
 
 
 def test_copies_point_at_characters_of_both_texts(summary):

@@ -83,7 +83,7 @@ def test_a_folder_and_standard_input(tf_summ, expected, monkeypatch):
     ("content", "message"),
     [
         ("café".encode("latin-1"), "not UTF-8"),
-        ("a".encode("utf-16"), "not UTF-8"),
+        ("a".encode("utf-16-le"), "not UTF-8"),
         (b"a " * 500_001, "over 1,000,000"),
     ],
     ids=["latin-1", "utf-16", "long"],

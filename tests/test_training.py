@@ -119,11 +119,16 @@ def test_coverage_starts_by_itself_and_takes_over_the_best(tf_summ, tiny):
     )
     assert ["total_loss" in row for row in logged("pgc")] == [False] * 4 + [True] * 2
     assert RunFolder(Path("log/pgc")).checkpoint("best").has_coverage
-    assert "coverage_loss" not in json.loads(tf_summ("eval", checkpoint=4).out)
+    early = tf_summ("decode", checkpoint=4, max_examples=1, scorer="python")
+    assert "pgc without coverage" in early.out
+    assert (
+        "contradicts" in tf_summ("train", exp_name="pgc", model="pg", check=False).error
+    )
 
 
 def test_coverage_needs_no_conversion(tf_summ, tiny):
     tf_summ("train", exp_name="run", max_steps=1, **tiny)
+    assert "No steps are left" in tf_summ("train", exp_name="run", coverage=True).err
     tf_summ("train", exp_name="run", max_steps=2, coverage=True)
     assert ["coverage_loss" in row for row in logged("run")] == [False, True]
     assert files.read_json(Path("log/run/config.json"))["model"] == "pgc"

@@ -66,6 +66,19 @@ def test_gcd_chooses_an_epoch_by_loss_and_then_a_beam(call, tiny, trials):
     assert files.read_json(folder.config_file)["beam_size"] == 5
 
 
+def test_a_trained_run_keeps_its_best_unless_it_is_from_before_coverage(
+    call, tf_summ, tiny, trials
+):
+    flags = {"model": "pgc", "coverage_from_step": 2, "val_every_steps": 1, "lr": 9}
+    tf_summ("train", max_steps=6, **flags, **tiny)
+    rows = files.read_rows(Path("log/pgc/eval/metrics.jsonl"))
+    best = min(rows[2:], key=lambda row: row["loss"])
+    assert rows[0]["loss"] < best["loss"] < rows[-1]["loss"]
+    assert (
+        f"decodes step {best['step']} " in call(cli.tune, model="pgc", beam_sizes=4).out
+    )
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [({"beam_sizes": "3,x"}, "give numbers"), ({"beam_sizes": "0"}, "at least 1")],

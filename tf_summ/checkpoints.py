@@ -173,14 +173,21 @@ class Store:
     ) -> Path:
         """Writes a checkpoint, then makes it current, then drops the oldest."""
         prefix = self.folder / (name or f"{self.stem}-{step}")
-        _write(prefix, {_STEP: np.int32(step), _NOTES: json.dumps(notes)}, variables)
+        # A trainer and a watching eval may both be saving a best.
+        with files.locked(self.folder, wait=True):
+            _write(
+                prefix, {_STEP: np.int32(step), _NOTES: json.dumps(notes)}, variables
+            )
+            self._make_current(prefix)
+        return prefix
+
+    def _make_current(self, prefix: Path) -> None:
         names = [*(n for n in self._names() if n != prefix.name), prefix.name]
         lines = [f'model_checkpoint_path: "{prefix.name}"\n']
         lines += [f'all_model_checkpoint_paths: "{n}"\n' for n in names[-self.keep :]]
         files.write_text(self.index, "".join(lines))
         for old in names[: -self.keep]:
             self._discard(old)
-        return prefix
 
     def _names(self) -> list[str]:
         return self._listed("all_model_checkpoint_paths")

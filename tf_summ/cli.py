@@ -19,22 +19,25 @@ from tf_summ.config import Config, check
 from tf_summ.errors import UserError
 from tf_summ.scoring.cli import ROUGE_FLAGS
 
-_MODES = ("train", "eval", "decode", "summarize", "export")
-_FORMATS = ("text", "jsonl", "html")
 _RUN_FLAGS = [
     Flag("log_root", "log", "The folder of runs."),
     Flag("exp_name", "", "The run. By default the model's name, or the last trained."),
     Flag("vocab_path", "", "A new run's vocabulary. By default `vocab` near the data."),
 ]
 _MODE_FLAGS = [
-    Flag("mode", "train", f"<{'|'.join(_MODES)}>: What to do."),
+    Flag(
+        "mode",
+        "train",
+        "What to do.",
+        ("train", "eval", "decode", "summarize", "export"),
+    ),
     Flag("checkpoint", "", "best, latest or a step. By default best, else latest."),
     Flag("single_pass", True, "Eval and decode once; 0 watches a run for ever."),
     Flag("save_attention", False, "Keep each article's attention and p_gen."),
     *ROUGE_FLAGS,
     Flag("input", "-", "To summarize: a text file, table or folder; - for stdin."),
     Flag("article_column", "article", "To summarize: the column of a table."),
-    Flag("output_format", "text", f"<{'|'.join(_FORMATS)}>: Of the summaries."),
+    Flag("output_format", "text", "Of the summaries.", ("text", "jsonl", "html")),
     Flag("export_dir", "", "Where export writes its SavedModel."),
     Flag("convert_to_coverage_model", False, "Add coverage to the latest checkpoint."),
     Flag("restore_best_model", False, "Make the best checkpoint the latest."),
@@ -75,18 +78,12 @@ def _with_settings(table: list[Flag]) -> list[Flag]:
 
 
 def _flag(field: "dataclasses.Field[Any]") -> Flag:
-    choices = field.metadata.get("choices")
-    doc = (f"<{'|'.join(choices)}>: " if choices else "") + field.metadata["doc"]
-    return Flag(field.name, getattr(Config, field.name), doc)
+    doc, choices = field.metadata["doc"], field.metadata.get("choices", ())
+    return Flag(field.name, getattr(Config, field.name), doc, choices)
 
 
 def _main(arguments: Arguments) -> None:
     given, mode = arguments.given, arguments.values["mode"]
-    for name, choices in [("mode", _MODES), ("output_format", _FORMATS)]:
-        if (value := arguments.values[name]) not in choices:
-            raise UserError(
-                f"--{name} is {value}, but must be one of {', '.join(choices)}."
-            )
     if mode != "summarize" and "input" in given:
         raise UserError("--input is for --mode=summarize; the others read --data_path.")
     if mode == "train" and given.get("single_pass"):

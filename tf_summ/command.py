@@ -3,7 +3,7 @@
 import logging
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
 from absl import flags
@@ -23,6 +23,7 @@ class Flag(NamedTuple):
     name: str
     default: bool | int | float | str | list[str]  # Its type is the flag's.
     doc: str
+    choices: Collection[str] = ()
 
 
 class Arguments(NamedTuple):
@@ -41,8 +42,11 @@ def run(
     """Calls `main` with `argv` parsed, and returns the exit status."""
     argv = sys.argv[1:] if argv is None else argv
     parser = flags.FlagValues()
-    for flag in table:
-        _DEFINE[type(flag.default)](*flag, flag_values=parser, module_name="Flags")
+    for name, default, doc, choices in table:
+        doc = f"<{'|'.join(choices)}>: {doc}" if choices else doc
+        _DEFINE[type(default)](
+            name, default, doc, flag_values=parser, module_name="Flags"
+        )
     if {"-h", "--help", "--helpfull", "--helpshort"} & set(argv):
         print(usage, parser.get_help(include_special_flags=False), sep="")
         return 0
@@ -60,6 +64,12 @@ def run(
             )
         values = parser.flag_values_dict()
         given = {n: v for n, v in values.items() if parser[n].present and v != ""}
+        for name, _, _, choices in table:
+            if choices and name in given and given[name] not in choices:
+                allowed = ", ".join(choices)
+                raise UserError(
+                    f"--{name} is {given[name]}, but must be one of {allowed}."
+                )
         main(Arguments(given, {f.name: f.default for f in table} | given, paths))
     except (UserError, flags.Error) as error:
         log.error("error: %s", error)

@@ -2,23 +2,36 @@
 
 import contextlib
 import fcntl
+import io
 import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from tf_summ.errors import UserError
 
 
-def read_text(path: Path) -> str:
-    """Reads UTF-8, with or without a byte-order mark, whatever the line ends."""
+def read_text(path: Path, limit: int = 0) -> str:
+    with path.open("rb") as file:
+        return decode(file, path, limit)
+
+
+def decode(file: IO[bytes], name: object, limit: int = 0) -> str:
+    """Reads UTF-8, with or without a byte-order mark, whatever the line ends.
+
+    A text of more than `limit` characters, if that is set, is refused unread.
+    """
     try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise UserError(
-            f"{path} is not UTF-8 text (byte {error.start}); save it as UTF-8."
-        ) from error
+        with io.TextIOWrapper(file, "utf-8-sig") as reader:
+            text = reader.read(limit + 1 if limit else -1)
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:  # As in UTF-16, which may otherwise pass for UTF-8.
+        raise UserError(f"{name} is not UTF-8 text; save it as UTF-8.")
+    if len(text) > limit > 0:
+        raise UserError(f"{name} is over {limit:,} characters; shorten it.")
+    return text
 
 
 def read_json(path: Path) -> Any:
@@ -70,12 +83,12 @@ def write_rows(path: Path, rows: list[dict[str, Any]]) -> None:
 
 
 @contextlib.contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path, wait: bool = False) -> Iterator[None]:
     """Keeps a second writer out of a folder. The lock ends with the process."""
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / ".lock").open("w") as file:
         try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
         except BlockingIOError:
             raise UserError(
                 f"Another process is writing to {folder}; wait for it or stop it."

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from tf_summ import saved_model, settings, summarize_mode
+from tf_summ import settings
 from tf_summ.config import Flags
 from tf_summ.data.corpus import Corpus
 from tf_summ.decoding import job
@@ -15,7 +15,6 @@ from tf_summ.run import Run
 from tf_summ.scoring import documents, scorers
 from tf_summ.scoring.folder import DEMO_NOTICE
 from tf_summ.scoring.score import DEFAULT_ARGS, table
-from tf_summ.summarizer import Summarizer
 from tf_summ.training import evaluation, loop, utilities
 
 log = logging.getLogger(__name__)
@@ -61,6 +60,8 @@ def decode(flags: Flags) -> None:
         job.watch(run, _corpus(run), flags.get("checkpoint", "latest"))
         return
     scorer = scorers.choose(flags.get("scorer", ""))
+    rouge_args = flags.get("rouge_args", DEFAULT_ARGS)
+    scorer(["a"], ["a"], rouge_args)  # Refuses bad arguments now, not hours from now.
     checkpoint, corpus = settings.checkpoint(run, flags), _corpus(run)
     folder = job.decode(run, checkpoint, corpus, flags.get("save_attention", False))
     if not corpus.summary_lengths.any():
@@ -68,7 +69,7 @@ def decode(flags: Flags) -> None:
         return
     log.info("Scoring.")
     summaries, references = documents.read_aligned([folder.decoded, folder.reference])
-    score = scorer(summaries, references, flags.get("rouge_args", DEFAULT_ARGS))
+    score = scorer(summaries, references, rouge_args)
     folder.finish(score)
     print(table({folder.name: score}))
     if run.demo:
@@ -76,6 +77,10 @@ def decode(flags: Flags) -> None:
 
 
 def summarize(flags: Flags) -> None:
+    # Only this mode and export need tensorflow-text, which is slow to load.
+    from tf_summ import summarize_mode
+    from tf_summ.summarizer import Summarizer
+
     inputs = summarize_mode.read(
         flags.get("input", "-"), flags.get("article_column", "article")
     )
@@ -86,6 +91,8 @@ def summarize(flags: Flags) -> None:
 
 
 def export(flags: Flags) -> None:
+    from tf_summ import saved_model
+
     if "export_dir" not in flags:
         raise UserError("--mode=export needs --export_dir.")
     run = settings.for_decoding(flags)

@@ -1,6 +1,5 @@
 """Summarize mode: from files, folders and tables to text, JSON Lines or a page."""
 
-import io
 import itertools
 import json
 import logging
@@ -9,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tf_summ import files
 from tf_summ.errors import UserError
 from tf_summ.reports import page
 from tf_summ.summarizer import Summarizer
@@ -39,7 +39,8 @@ def read(source: str, column: str) -> list[Input]:
     if source == "-":
         if sys.stdin.isatty():
             raise UserError("Give --input, or pipe an article in.")
-        return [Input(_text(sys.stdin.buffer, "standard input"), source)]
+        text = files.decode(sys.stdin.buffer, "Standard input", tables.MAX_CHARACTERS)
+        return [Input(text, source)]
     path = Path(source).expanduser()
     paths = [path]
     if path.is_dir():
@@ -50,31 +51,19 @@ def read(source: str, column: str) -> list[Input]:
 
 
 def _inputs(path: Path, column: str) -> Iterator[Input]:
+    if path.suffix == ".bin":
+        raise UserError(
+            f"{path} is prepared data; give it to --mode=decode as --data_path."
+        )
     if tables.is_table(path):
         for row, (text,) in enumerate(tables.read(path, [column]), 1):
             yield Input(text, str(path), row)
         return
-    with path.open("rb") as file:
-        text = _text(file, str(path))
+    text = files.read_text(path, tables.MAX_CHARACTERS)
     # A story's own summary must not be there to copy.
     yield Input(
         text.partition("@highlight")[0] if path.suffix == ".story" else text, str(path)
     )
-
-
-def _text(file: Any, name: str) -> str:
-    reader = io.TextIOWrapper(file, "utf-8-sig")
-    try:
-        text = reader.read(tables.MAX_CHARACTERS + 1)
-    except UnicodeDecodeError as error:
-        raise UserError(f"{name} is not UTF-8 text; save it as UTF-8.") from error
-    finally:
-        reader.detach()
-    if len(text) > tables.MAX_CHARACTERS:
-        raise UserError(
-            f"{name} is over {tables.MAX_CHARACTERS:,} characters; shorten it."
-        )
-    return text
 
 
 def summarize(summarizer: Summarizer, inputs: list[Input], output_format: str) -> None:

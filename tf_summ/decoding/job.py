@@ -9,7 +9,7 @@ import numpy as np
 
 from tf_summ import files
 from tf_summ.checkpoints import Checkpoint
-from tf_summ.config import Config
+from tf_summ.config import Config, preset
 from tf_summ.data.corpus import Corpus
 from tf_summ.data.vocab import SPECIAL_WORDS, UNK
 from tf_summ.decoding import attention_file
@@ -43,11 +43,18 @@ def decode(
     """Decodes whatever of the corpus its decode folder does not yet hold."""
     network = run.network(checkpoint)
     config = network.config
-    name = folder_name(config, corpus.paths[0], checkpoint.label, save_attention)
-    folder = DecodeFolder(run.folder.path / name)
-    names = ("model", "max_examples", *DECODING_SETTINGS)
+    name = folder_name(config, corpus.paths[0], checkpoint.label)
+    saved = run.folder.saved_settings()
+    marks = {
+        "_nocoverage": checkpoint.has_coverage and not config.coverage,
+        "_otherstart": config.initial_attention != saved.get("initial_attention", True),
+        "_attention": save_attention,
+    }
+    folder = DecodeFolder(run.folder.path / "".join([name, *filter(marks.get, marks)]))
+    names = ("max_examples", *DECODING_SETTINGS)
     settings = (
-        {name: getattr(config, name) for name in names}
+        {"model": _model_name(config)}
+        | {name: getattr(config, name) for name in names}
         | {"step": checkpoint.step, "weights": checkpoint.digest(), "demo": run.demo}
         | {"selected_by": checkpoint.notes.get("selected_by")}
         | {"articles": len(corpus), "data": corpus.digest(range(len(corpus)))}
@@ -89,7 +96,14 @@ def _fill(
         )
 
 
-def folder_name(config: Config, data: Path, label: str, save_attention: bool) -> str:
+def _model_name(config: Config) -> str:
+    """What was really decoded: a checkpoint may precede its run's coverage."""
+    if config.coverage == preset(config.model).coverage:
+        return config.model
+    return f"{config.model} with{'' if config.coverage else 'out'} coverage"
+
+
+def folder_name(config: Config, data: Path, label: str) -> str:
     # The nearest part of the path decides; the original calls pretrained/test_* train.
     splits = (s for p in data.parts[::-1] for s in ("train", "val", "test") if s in p)
     name = "decode_{}_{}maxenc_{}beam_{}mindec_{}maxdec_ckpt-{}".format(
@@ -100,7 +114,7 @@ def folder_name(config: Config, data: Path, label: str, save_attention: bool) ->
         for field, pattern in _BEYOND.items()
         if getattr(config, field) != getattr(Config, field)
     ]
-    return "_".join([name, *suffixes, *["attention"] * save_attention])
+    return "_".join([name, *suffixes])
 
 
 def watch(run: Run, corpus: Corpus, which: str) -> None:

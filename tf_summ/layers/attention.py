@@ -5,7 +5,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from tf_summ.layers.base import Initializer, Layer
-from tf_summ.layers.compiling import fused
+from tf_summ.layers.compiling import constant, fused, with_gradient
 from tf_summ.layers.dense import Affine, unflatten
 from tf_summ.layers.recurrence import shared
 
@@ -72,8 +72,8 @@ class Attention(Layer):
         if self.w_c is None:
             e = shared(energy, [self.v, source.keys], query)
         else:
-            tensors = [self.w_c, self.v, source.keys]
-            e = shared(_energy_with_coverage, tensors, query, coverage)
+            v, w_c = (shared(_for_each, [w], query) for w in (self.v, self.w_c))
+            e = shared(_energy_with_coverage, [source.keys], v, w_c, query, coverage)
         a = tf.nn.softmax(tf.where(source.mask, e, MASKED))
         return a, shared(_weighted_sum, [source.values], a)
 
@@ -84,21 +84,49 @@ def general_context(states: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
     return _weighted_sum(states, weights / tf.reduce_sum(weights, -1, keepdims=True))
 
 
-def _energy(
-    v: tf.Tensor, keys: tf.Tensor, query: tf.Tensor, coverage_term: tf.Tensor = 0.0
-) -> tf.Tensor:
-    activation = tf.tanh(keys + query[..., None] + coverage_term)
-    return tf.reduce_sum(v[:, None] * activation, axis=-2)
+def _tanh(keys: tf.Tensor, query: tf.Tensor, extra: tf.Tensor = 0.0) -> tf.Tensor:
+    return tf.tanh(keys + query[..., None] + extra)
+
+
+def _energy(v: tf.Tensor, *inner: tf.Tensor) -> tf.Tensor:
+    return tf.reduce_sum(v[..., None] * _tanh(*inner), axis=-2)
 
 
 energy = fused(_energy)
 
 
+def _energy_with_coverage(keys: tf.Tensor, *args: tf.Tensor) -> tf.Tensor:
+    """Takes v, w_c, the query and the coverage, each with the query's leading axes.
+
+    A kernel for each of the four gradients would work out the tanh four times. It is
+    2.5 times as fast to work it out once in each step, and read all four off it.
+    """
+    v, w_c, query, cov = constant(args)
+
+    def d_args(de: tf.Tensor) -> tuple[tf.Tensor, ...]:
+        tanh = _tanh(constant(keys), query, _outer(w_c, cov))
+        slope = 1 - tanh * tanh
+        sums = v[..., None] * (slope @ tf.stack([de * cov, de], axis=-1))
+        d_cov = de * ((v * w_c)[..., None, :] @ slope)[..., 0, :]
+        return (tanh @ de[..., None])[..., 0], sums[..., 0], sums[..., 1], d_cov
+
+    e = _keys_kernel(keys, v, w_c, query, cov)
+    return with_gradient(e, (e, *args), lambda de: (de, *d_args(de)))
+
+
 @fused
-def _energy_with_coverage(
-    w_c: tf.Tensor, v: tf.Tensor, keys: tf.Tensor, query: tf.Tensor, cov: tf.Tensor
+def _keys_kernel(
+    keys: tf.Tensor, v: tf.Tensor, w_c: tf.Tensor, query: tf.Tensor, cov: tf.Tensor
 ) -> tf.Tensor:
-    return _energy(v, keys, query, w_c[0, :, None] * cov[..., None, :])
+    return _energy(v, keys, query, _outer(w_c, cov))
+
+
+def _outer(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
+    return a[..., None] * b[..., None, :]
+
+
+def _for_each(weight: tf.Tensor, query: tf.Tensor) -> tf.Tensor:
+    return tf.broadcast_to(tf.reshape(weight, [-1]), tf.shape(query))
 
 
 def _weighted_sum(values: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:

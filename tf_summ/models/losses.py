@@ -11,7 +11,7 @@ from tf_summ.models.network import AnyNetwork
 from tf_summ.models.suppression import Counts, suppression_loss
 
 # The output layer works on this many logits at a time.
-MAX_LOGITS = 768 * 50_000
+MAX_LOGITS = 320 * 50_000
 # Its rows come in multiples of this, since each new shape costs a compilation.
 ROW_BUCKET = 64
 

@@ -5,6 +5,7 @@ pass over the softmax sums the whole vocabulary as if none were, and the article
 words are then corrected one by one.
 """
 
+import math
 from typing import NamedTuple
 
 import tensorflow as tf
@@ -64,32 +65,33 @@ def suppression_loss(
 
 
 def _sum_log_generated(softmax: Softmax, p_gen: tf.Tensor, floor: float) -> tf.Tensor:
-    """Σ_w log max(floor, p_gen P_vocab(w)), in one pass each way."""
-    p, gate = constant((softmax.p, p_gen))
-    total, above = _sum_log(p, gate, floor)
+    """Σ_w log max(floor, p_gen P_vocab(w)), from the logits, as logs are slow."""
+    logits, p, gate = constant((softmax.logits, softmax.p, p_gen))
+    # Words whose P_vocab is under this lie on the floor; at 2, they all do.
+    least = tf.minimum(floor / gate, 2.0)
+    log_z = tf.reduce_max(logits, 1, True) - tf.math.log(tf.reduce_max(p, 1, True))
+    total = _excess(logits, tf.math.log(least) + log_z) + p.shape[1] * math.log(floor)
 
     def backward(d: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        d, count = d[:, None], above[:, None]
-        return _d_logits(p, gate, floor, d, count), tf.math.divide_no_nan(
-            d * count, gate
-        )
+        d, count = d[:, None], _count(p, least)
+        return _d_logits(p, least, d, count), tf.math.divide_no_nan(d * count, gate)
 
     return with_gradient(total, (softmax.logits, p_gen), backward)
 
 
+# One kernel each: in a shared one, XLA would write what they share to memory.
 @compiled
-def _sum_log(
-    p: tf.Tensor, p_gen: tf.Tensor, floor: float
-) -> tuple[tf.Tensor, tf.Tensor]:
-    """The sum, and the number of words above the floor."""
-    return (
-        tf.reduce_sum(tf.math.log(tf.maximum(p_gen * p, floor)), axis=1),
-        tf.reduce_sum(tf.cast(p_gen * p >= floor, p.dtype), axis=1),
-    )
+def _excess(logits: tf.Tensor, level: tf.Tensor) -> tf.Tensor:
+    return tf.reduce_sum(tf.maximum(logits, level) - level, axis=1)
+
+
+@compiled
+def _count(p: tf.Tensor, least: tf.Tensor) -> tf.Tensor:
+    return tf.reduce_sum(tf.cast(p >= least, p.dtype), axis=1, keepdims=True)
 
 
 @compiled
 def _d_logits(
-    p: tf.Tensor, p_gen: tf.Tensor, floor: float, d: tf.Tensor, count: tf.Tensor
+    p: tf.Tensor, least: tf.Tensor, d: tf.Tensor, count: tf.Tensor
 ) -> tf.Tensor:
-    return d * (tf.cast(p_gen * p >= floor, p.dtype) - count * p)
+    return d * (tf.cast(p >= least, p.dtype) - count * p)

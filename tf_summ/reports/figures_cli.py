@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 _FORMATS = ("png", "pdf", "svg")
 _FLAGS = [
     Flag("output", "figures", "The folder to write to."),
-    Flag("format", "png", f"<{'|'.join(_FORMATS)}>: The kind of file."),
+    Flag("format", "png", "The kind of file.", _FORMATS),
     Flag("min_span", SHORTEST_PHRASE, "Fewest words of a span in Figure 4."),
     *systems.FLAGS,
 ]
@@ -39,10 +39,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _draw(arguments: Arguments) -> None:
     values = arguments.values
-    if values["format"] not in _FORMATS:
-        raise UserError(
-            f"--format is {values['format']}, but must be one of {', '.join(_FORMATS)}."
-        )
     if values["min_span"] < 1:
         raise UserError(f"--min_span is {values['min_span']}, but must be at least 1.")
     if not arguments.paths:

@@ -11,13 +11,12 @@ from collections.abc import Sequence
 
 from tf_summ import command
 from tf_summ.command import Arguments, Flag
-from tf_summ.errors import UserError
 from tf_summ.reports import rouge, systems, tables
 from tf_summ.reports.table_formats import FORMATS
 
 _FLAGS = [
-    Flag("table", "comparison", f"<{'|'.join(tables.KINDS)}>: Which table."),
-    Flag("format", "markdown", f"<{'|'.join(FORMATS)}>: How to write it."),
+    Flag("table", "comparison", "Which table.", tables.KINDS),
+    Flag("format", "markdown", "How to write it.", FORMATS),
     Flag("published", True, "Add the papers' own rows."),
     rouge.FLAG,
     *systems.FLAGS,
@@ -30,11 +29,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _print_table(arguments: Arguments) -> None:
     values = arguments.values
-    for flag, choices in [("table", tables.KINDS), ("format", tuple(FORMATS))]:
-        if values[flag] not in choices:
-            raise UserError(
-                f"--{flag} is {values[flag]}, but must be one of {', '.join(choices)}."
-            )
     variants = tables.GCD_VARIANTS if values["table"] == "gcd" else ()
     outputs = systems.load(arguments.paths, values, always_name=variants)
     args = rouge.shared_args((s.folder for s in outputs.systems), values["rouge_args"])

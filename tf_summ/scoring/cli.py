@@ -19,7 +19,7 @@ from tf_summ.scoring.score import DEFAULT_ARGS, table
 
 ROUGE_FLAGS = [
     Flag("rouge_args", DEFAULT_ARGS, "Passed on to ROUGE-1.5.5 as they are."),
-    Flag("scorer", "", "<perl|python>: By default perl, where it is installed."),
+    Flag("scorer", "", "By default perl, where it is installed.", ("perl", "python")),
 ]
 _FLAGS = [
     Flag("decoded", "", "The summaries to score."),

@@ -40,15 +40,19 @@ class DecodeFolder:
 
     def begin(self, settings: dict[str, Any]) -> int:
         """Opens the folder for writing, and tells how many summaries it holds."""
+        if any(self.path.glob("[!.]*")):
+            theirs = self.settings
+            if other := [name for name, x in settings.items() if theirs.get(name) != x]:
+                source = (
+                    f"with other {', '.join(other)}" if theirs else "by another program"
+                )
+                raise UserError(
+                    f"{self.path} was made {source}; move it away to decode again."
+                )
         if self.results_file.exists():
             raise UserError(
                 f"{self.path} is finished; see its {self.results_file.name}, or move "
                 "it away to decode again."
-            )
-        if any(self.path.glob("[!.]*")) and self.settings | settings != self.settings:
-            raise UserError(
-                f"{self.path} was begun with other data, weights or settings; move it "
-                "away to decode again."
             )
         files.write_json(self._settings_file, settings)
         for folder in (self.decoded, self.reference, self.articles):

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable, Sequence
 
-from tf_summ.errors import UserError
 from tf_summ.scoring import perl, python
 from tf_summ.scoring.score import Score
 
@@ -14,8 +13,6 @@ Scorer = Callable[[Sequence[str], Sequence[str], str], Score]
 
 def choose(name: str = "") -> Scorer:
     """`perl` or `python`; by default Perl, where it is installed."""
-    if name not in ("", "perl", "python"):
-        raise UserError(f"--scorer is {name}, but must be perl or python.")
     if not name and not perl.is_available():
         log.info("There is no perl with DB_File, so the Python scorer stands in.")
         name = "python"

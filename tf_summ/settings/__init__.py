@@ -1,5 +1,7 @@
 """From the flags that a user gave to a run."""
 
+import logging
+
 from tf_summ.checkpoints import Checkpoint
 from tf_summ.config import Flags
 from tf_summ.data import demo_corpus, records
@@ -8,9 +10,12 @@ from tf_summ.run import Run
 from tf_summ.settings import places, values, vocabulary
 from tf_summ.settings.places import PREPARED_DATA
 
+log = logging.getLogger(__name__)
+
 
 def for_training(flags: Flags) -> Run:
     """Opens a run to train, or describes a new one. Writes nothing."""
+    flags = places.with_globs(flags, "train")
     has_data = "data_path" in flags or bool(places.split_in(PREPARED_DATA, "train"))
     folder = places.named_run(flags) or places.new_run(flags, has_data)
     saved = values.saved_by(folder)
@@ -37,6 +42,12 @@ def for_training(flags: Flags) -> Run:
     val_path = places.absolute(
         flags.get("val_path") or own_val or places.split_in(beside, "val")
     )
+    if saved.get("data_path", data_path) != data_path:
+        log.warning(
+            "%s has been training on %s. It keeps its weights and vocabulary; for a "
+            "fresh run, give another --exp_name.",
+            *(folder.path, saved["data_path"] or "the demo corpus"),
+        )
     config = config.replace(data_path=data_path, val_path=val_path)
     return Run(
         folder, config, vocabulary.find(flags, saved, folder, config), demo=False
@@ -49,6 +60,7 @@ def for_inference(flags: Flags, split: str = "") -> Run:
     Without a `split` the command reads the user's own text, so a demo run serves
     only if it is named.
     """
+    flags = places.with_globs(flags, split)
     folder = places.named_run(flags) or places.last_trained(flags, demos=bool(split))
     saved = values.saved_by(folder)
     if not saved:
@@ -85,6 +97,10 @@ def for_decoding(flags: Flags, split: str = "") -> Run:
 
 def checkpoint(run: Run, flags: Flags) -> Checkpoint:
     found = run.folder.checkpoint(str(flags.get("checkpoint", "")))
+    if "checkpoint" not in flags and run.config.coverage and not found.has_coverage:
+        # The best may be from before coverage, which no validation has seen yet.
+        latest = run.folder.latest.current()
+        found = latest if latest and latest.has_coverage else found
     if flags.get("coverage") and not found.has_coverage:
         raise UserError(
             f"--coverage=1, but {found.prefix} was trained without it; train with "

@@ -53,6 +53,16 @@ def split_in(folder: Path, split: str) -> str:
     return next((p for p in (f"{stem}_*.bin", f"{stem}.bin") if records.find(p)), "")
 
 
+def with_globs(flags: Flags, split: str) -> Flags:
+    """Where a flag names a folder of data, it means that folder's split."""
+    globs = {
+        name: split_in(Path(flags[name]), own_split) or flags[name]
+        for name, own_split in [("data_path", split), ("val_path", "val")]
+        if name in flags and Path(flags[name]).is_dir()
+    }
+    return {**flags, **globs}
+
+
 def absolute(pattern: str) -> str:
     """The same glob from any working directory."""
     here = Path(glob.escape(str(Path.cwd())))

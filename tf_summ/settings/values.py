@@ -61,7 +61,9 @@ def resolve(flags: Flags, saved: Flags, folder: RunFolder, sizes: Flags) -> Conf
         given.setdefault("epochs", 0)
     if model != saved.get("model"):
         given = {name: getattr(base, name) for name in _IDENTITY} | given
-    for name in FIXED:
+    # A preset may add coverage to a run, but only --coverage=0 takes it away.
+    kept = ["coverage"] * (saved.get("coverage", False) and "coverage" not in flags)
+    for name in [*FIXED, *kept]:
         if name in saved and given.get(name, saved[name]) != saved[name]:
             flag = name if name in flags else "model"
             raise UserError(

@@ -25,7 +25,7 @@ class Doubt(NamedTuple):
 
 def doubts(sentence: Sequence[Placed], article: RawArticle) -> Iterator[Doubt]:
     known = set(article.words)
-    for (words, _), place in sentence:
+    for (words, _, _), place in sentence:
         if words[0] in known:
             continue
         if _NUMBER.fullmatch(words[0]):

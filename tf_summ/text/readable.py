@@ -9,6 +9,8 @@ from tf_summ.text.article import RawArticle
 from tf_summ.text.restore import Phrase
 from tf_summ.text.spans import copied_spans
 
+_UNITS = {-1: ("$", "£", "€", "#"), 1: ("%",)}  # Before a number, and after.
+
 
 class Copy(NamedTuple):
     place: range  # Characters of the summary.
@@ -36,13 +38,18 @@ def summary(
         words: Its output.
     """
     read, places = shown[:limit], article.places
+    opening = restore.opening_quotes(words)
     phrases = [
-        _phrases(sentence, article, read) for sentence in restore.sentences(words)
+        [
+            _with_units(p, article, read)
+            for p in _phrases(words, sentence, opening, article, read)
+        ]
+        for sentence in restore.sentences(words, opening)
     ]
     text, sentences = restore.write(phrases, article)
     copies = [
         Copy(place, range(places[sources[0]].start, places[sources[-1]].stop))
-        for (_, sources), place in itertools.chain(*sentences)
+        for (_, sources, _), place in itertools.chain(*sentences)
         if sources
     ]
     doubts = [doubt for row in sentences for doubt in grounding.doubts(row, article)]
@@ -51,15 +58,49 @@ def summary(
     )
 
 
-def _phrases(sentence: list[str], article: RawArticle, read: list[int]) -> list[Phrase]:
-    """Cuts a sentence into runs of the words that the model read, and new words."""
-    phrases = {start: Phrase([word]) for start, word in enumerate(sentence)}
-    for start, source, length in copied_spans(
-        sentence, [article.words[i] for i in read]
-    ):
-        if not any(map(str.isalnum, "".join(sentence[start:][:length]))):
-            continue  # Marks alone stand anywhere, and a quote may face either way.
-        for within in range(start + 1, start + length):
-            del phrases[within]
-        phrases[start] = Phrase(sentence[start:][:length], read[source:][:length])
+def _phrases(
+    words: list[str],
+    sentence: range,
+    opening: set[int],
+    article: RawArticle,
+    read: list[int],
+) -> list[Phrase]:
+    """Cuts a sentence into runs of the words that the model read, and single words."""
+    phrases = {i: Phrase([words[i]], opens=i in opening) for i in sentence}
+    seen = [article.words[index] for index in read]
+    for start, source, length in copied_spans([words[i] for i in sentence], seen):
+        run = list(zip(sentence[start:][:length], read[source:], strict=False))
+        # A quote at an edge may face the other way in the article.
+        for edge in (0, -1):
+            while run and words[run[edge][0]] in restore.QUOTES:
+                del run[edge]
+        copied = [words[place] for place, _ in run]
+        if any(map(str.isalnum, "".join(copied))):
+            for place, _ in run[1:]:
+                del phrases[place]
+            phrases[run[0][0]] = Phrase(copied, [index for _, index in run])
     return list(phrases.values())
+
+
+def _with_units(phrase: Phrase, article: RawArticle, read: list[int]) -> Phrase:
+    """Gives a number at either end the $ or % that the model was never shown."""
+    words, sources = article.words, list(phrase.sources)
+
+    def unit(index: int, side: int) -> str:
+        beside = index + side
+        hidden = 0 <= beside < len(words) and beside not in read
+        return words[beside] if hidden and words[beside] in _UNITS[side] else ""
+
+    for edge, side in [(0, -1), (-1, 1)] if sources else []:
+        index = phrase.sources[edge]
+        # A number alone may be any of its kind in the article, so they must agree.
+        alike = (
+            [i for i in read if words[i] == words[index]]
+            if len(phrase.words) == 1
+            else [index]
+        )
+        if words[index][0].isdigit() and all(
+            unit(i, side) == unit(index, side) != "" for i in alike
+        ):
+            sources = sorted([*sources, index + side])
+    return Phrase([words[i] for i in sources], sources) if sources else phrase

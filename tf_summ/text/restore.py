@@ -1,5 +1,6 @@
 """From a summary's tokens to text: case, spacing and marks as the article has them."""
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -15,11 +16,11 @@ _BRACKETS = {
     "-lcb-": "{",
     "-rcb-": "}",
 }
-_QUOTES = {"``": '"', "''": '"', '"': '"', "`": "'", "'": "'"}
+QUOTES = {"``": '"', "''": '"', '"': '"', "`": "'", "'": "'"}
 _CURLY = {'"': "”“", "'": "’‘"}
 _JOINS_LEFT = re.compile(r"[.,;:!?]+|[%)\]}/-]|-r[rsc]b-|'(s|re|ve|ll|d|m)|n't")
 _JOINS_RIGHT = re.compile(r"[(\[{$£€#/-]|-l[rsc]b-")
-_CLOSERS = ("''", "'", ")", "-rrb-")
+_CLOSING_BRACKETS = (")", "-rrb-")
 
 
 class Phrase(NamedTuple):
@@ -27,6 +28,7 @@ class Phrase(NamedTuple):
 
     words: Sequence[str]
     sources: Sequence[int] = ()  # The index of each in the article's words.
+    opens: bool = False  # Of a quote, which is always a phrase of its own at an edge.
 
 
 class Placed(NamedTuple):
@@ -34,18 +36,33 @@ class Placed(NamedTuple):
     place: range  # Its characters in the summary.
 
 
-def sentences(words: Sequence[str]) -> list[list[str]]:
+def opening_quotes(words: Sequence[str]) -> set[int]:
+    """The places of the quotes that open. A straight one goes by the others."""
+    opening = {i for i, word in enumerate(words) if word in ("`", "``")}
+    for mark in "\"'" if not opening else "":
+        places = [i for i, word in enumerate(words) if word == mark]
+        is_open = False
+        for count, place in enumerate(places):
+            left = len(places) - count
+            before = words[place - 1] if place else ""
+            # With no partner to come, it may end a quotation or mark a possessive.
+            stray = left % 2 and (
+                before.endswith("s") if mark == "'" else before in tuple(",.!?")
+            )
+            is_open = not (is_open or stray or place == len(words) - 1)
+            opening |= {place} if is_open else set()
+    return opening
+
+
+def sentences(words: Sequence[str], opening: set[int]) -> list[range]:
     """Cuts after each closing mark, and the quotes and brackets that follow it."""
-    found: list[list[str]] = []
-    ended, quoting = True, False
-    for word in words:
-        closes = word in _CLOSERS or (word == '"' and quoting)
-        quoting ^= word == '"'
-        if not found or (ended and not closes):
-            found.append([])
-        found[-1].append(word)
+    starts, ended = [], True
+    for place, word in enumerate(words):
+        closes = word in _CLOSING_BRACKETS or (word in QUOTES and place not in opening)
+        if not starts or (ended and not closes):
+            starts.append(place)
         ended = word in (".", "!", "?") or (ended and closes)
-    return found
+    return list(itertools.starmap(range, itertools.pairwise([*starts, len(words)])))
 
 
 def write(
@@ -56,49 +73,31 @@ def write(
     for sentence in summary:
         row, leads = [], True
         for phrase in sentence:
-            piece = _Piece.of(phrase, article, text, leads)
-            body = piece.text
+            body = _text(phrase, article, leads)
             if leads and any(map(str.isalnum, body)):
                 body, leads = _capitalised(body), False
             if text.endswith(".") and phrase.words[0] == ".":  # As after "U.S.".
                 body = body[1:]
-            text += "" if joins or piece.joins_left else " "
+            first = phrase.words[0]
+            closes = (
+                not phrase.opens if first in QUOTES else _JOINS_LEFT.fullmatch(first)
+            )
+            text += "" if joins or closes else " "
             row.append(Placed(phrase, range(len(text), len(text) + len(body))))
-            text, joins = text + body, piece.joins_right
+            text += body
+            joins = phrase.opens or bool(_JOINS_RIGHT.fullmatch(phrase.words[-1]))
         placed.append(row)
     return text, placed
 
 
-class _Piece(NamedTuple):
-    text: str
-    joins_left: bool
-    joins_right: bool
-
-    @classmethod
-    def of(
-        cls, phrase: Phrase, article: RawArticle, before: str, leads: bool
-    ) -> "_Piece":
-        first, last = phrase.words[0], phrase.words[-1]
-        if len(phrase.words) > 1:
-            text = "".join(_copy(phrase.sources, article, leads))
-            opens = [article.opens_quote(phrase.sources[i]) for i in (0, -1)]
-        elif first in _QUOTES:
-            # Alone, a straight quote opens unless one is open already.
-            is_open = sum(map(before.count, '"“”')) % 2
-            opens = [first in ("`", "``") or (first == '"' and not is_open)] * 2
-            text, curly = _QUOTES[first], _CURLY[_QUOTES[first]]
-            text = curly[opens[0]] if curly[1] in article.text else text
-        else:
-            opens = [False, False]
-            source = phrase.sources[0] if phrase.sources else None
-            text = _alone(first, article, source)
-        return cls(
-            text,
-            joins_left=not opens[0]
-            if first in _QUOTES
-            else bool(_JOINS_LEFT.fullmatch(first)),
-            joins_right=opens[1] or bool(_JOINS_RIGHT.fullmatch(last)),
-        )
+def _text(phrase: Phrase, article: RawArticle, leads: bool) -> str:
+    if len(phrase.words) > 1:
+        return "".join(_copy(phrase.sources, article, leads))
+    (word,) = phrase.words
+    if word in QUOTES:
+        curly = _CURLY[QUOTES[word]]
+        return curly[phrase.opens] if curly[1] in article.text else QUOTES[word]
+    return _alone(word, article, next(iter(phrase.sources), None))
 
 
 def _copy(sources: Sequence[int], article: RawArticle, leads: bool) -> Iterator[str]:
@@ -117,8 +116,11 @@ def _copy(sources: Sequence[int], article: RawArticle, leads: bool) -> Iterator[
 
 def _alone(word: str, article: RawArticle, source: int | None) -> str:
     """How the article writes a word within a sentence, or else how news does."""
-    if word in article.forms:
-        return article.forms[word].most_common(1)[0][0]
+    if forms := article.forms.get(word):
+        form, count = forms.most_common(1)[0]
+        # A common word is a name here only if it has a capital again and again.
+        if usual_forms().get(word) != word or (count > 1 and word not in forms):
+            return form
     fallback = _BRACKETS.get(word, word) if source is None else article.written(source)
     return usual_forms().get(word, fallback)
 

@@ -7,7 +7,7 @@ import math
 from tf_summ.checkpoints import Checkpoint
 from tf_summ.data.batcher import Batcher
 from tf_summ.data.corpus import Corpus
-from tf_summ.run import Run
+from tf_summ.run import Run, RunFolder
 from tf_summ.training.reporting import Events, describe
 from tf_summ.training.schedule import Position
 from tf_summ.training.validation import Evaluator
@@ -22,6 +22,12 @@ def evaluate(run: Run, checkpoint: Checkpoint, corpus: Corpus) -> dict[str, floa
     batches = Batcher(run.vocab, run.config).one_pass(corpus, range(len(corpus)))
     losses = Evaluator(run.network(checkpoint))(batches)
     return {"step": checkpoint.step, "examples": len(corpus)} | losses
+
+
+def has_chosen(folder: RunFolder) -> bool:
+    """Whether the best checkpoint is one that the watching loop saved."""
+    best = folder.best.current()
+    return best is not None and "average" in best.notes
 
 
 def watch(run: Run, corpus: Corpus) -> None:

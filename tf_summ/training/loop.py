@@ -14,7 +14,7 @@ from tf_summ.data.corpus import Corpus
 from tf_summ.errors import UserError
 from tf_summ.models.network import AnyNetwork
 from tf_summ.run import Run
-from tf_summ.training import schedule, signals
+from tf_summ.training import evaluation, schedule, signals
 from tf_summ.training.reporting import Report, describe
 from tf_summ.training.schedule import Position
 from tf_summ.training.step import TrainStep
@@ -77,7 +77,17 @@ class Trainer:
         run, config, folder = self.run, self.run.config, self.run.folder
         if self.position.step < self.end:
             run.save()
-            log.info("Training %s in %s.", config.model, folder.path)
+            log.info(
+                "Training %s in %s, from step %d.",
+                config.model,
+                folder.path,
+                self.position.step,
+            )
+        elif config.coverage and not folder.checkpoint().has_coverage:
+            log.warning(
+                "No steps are left for coverage; give --epochs=0 --max_steps=%d.",
+                self.position.step + 3000,
+            )
         while self.position.step < self.end:
             latest = folder.latest.current()
             start = schedule.coverage_start(config, self.end)
@@ -141,7 +151,7 @@ class Trainer:
         if keep := config.keep_epochs and example == 0:
             folder.epochs.save(network.stored_weights(), step, notes)
         if not validation:
-            if step == self.end:
+            if step == self.end and not evaluation.has_chosen(folder):
                 folder.best.save(network.stored_weights(), step, notes)
         elif (
             keep

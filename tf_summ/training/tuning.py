@@ -58,7 +58,7 @@ def tune(base: Run, grid: Grid, val_examples: int) -> str:
     epochs = [
         measure(run, checkpoint, validation.for_selection(run.config))
         for run in runs
-        for checkpoint in _candidates(run.folder)
+        for checkpoint in _candidates(run)
     ]
     weights = _best(epochs, select_by)
     search = weights.run.config.replace(beam_size=weights.config.beam_size)
@@ -92,10 +92,17 @@ def _runs(base: Run, suppression_weights: Sequence[float]) -> Iterator[Run]:
         yield dataclasses.replace(base, folder=RunFolder(path), config=config)
 
 
-def _candidates(folder: RunFolder) -> list[Checkpoint]:
-    """The kept epochs, and the last step, which may lie within an epoch."""
-    found = [folder.checkpoint("latest"), *folder.epochs.all()]
-    return [*dict(sorted({c.step: c for c in found}.items())).values()]
+def _candidates(run: Run) -> list[Checkpoint]:
+    """The kept epochs, the best so far and the last, less any from before coverage."""
+    folder = run.folder
+    if not (epochs := folder.epochs.all()):
+        log.warning(
+            "%s kept no epochs, so only its best and last compete.", folder.path
+        )
+    # Epochs come last, so that choosing one does not make it a new candidate.
+    found = [folder.checkpoint(), folder.checkpoint("latest"), *epochs]
+    whole = [c for c in found if c.has_coverage or not run.config.coverage] or found
+    return [*dict(sorted({c.step: c for c in whole}.items())).values()]
 
 
 class _Measure:
