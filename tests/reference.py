@@ -24,7 +24,7 @@ def join(*vectors):
 
 def lstm(kernel, bias, x, s, h):
     i, j, f, o = np.split(join(x, h) @ kernel + bias, 4)
-    s = sigmoid(f + 1) * s + sigmoid(i) * np.tanh(j)
+    s = sigmoid(f) * s + sigmoid(i) * np.tanh(j)
     return s, sigmoid(o) * np.tanh(s)
 
 
@@ -56,6 +56,7 @@ def pointer_generator(network, article, inputs):
         for name, value in weights_of(network).items()
     }
     table = w["embedding/embedding"]
+    forget = np.repeat([0, 0, 1, 0], config.hidden_dim)
 
     def emb(word):
         return table[word if word < len(table) else UNK]
@@ -64,7 +65,7 @@ def pointer_generator(network, article, inputs):
         return join(*xs) @ w[f"{name}/Matrix"] + w[f"{name}/Bias"]
 
     def cell(name):
-        return w[f"{name}lstm_cell/kernel"], w[f"{name}lstm_cell/bias"]
+        return w[f"{name}lstm_cell/kernel"], w[f"{name}lstm_cell/bias"] + forget
 
     def reduce(kind, fw, bw):
         matrix, bias = (w[f"reduce_final_st/{x}_reduce_{kind}"] for x in ("w", "bias"))

@@ -68,6 +68,13 @@ def test_refuses_damaged_records(tmp_path, data, cause):
         read(tmp_path / "a.bin")
 
 
+def test_refuses_a_tfrecord_file(tmp_path):
+    with tf.io.TFRecordWriter(str(tmp_path / "a.bin")) as writer:
+        writer.write(GOOD[8:])
+    with pytest.raises(UserError, match=r"not a \.bin"):
+        read(tmp_path / "a.bin")
+
+
 @pytest.mark.parametrize(("bom", "newline"), [("", "\n"), ("\ufeff", "\r\n")])
 def test_vocab_ids_survive_no_break_spaces_and_odd_lines(tmp_path, bom, newline):
     lines = ["the 9", "2\xa01/2 8", "one two three", "", "a\u2028b\t7", "last 1"]

@@ -9,7 +9,9 @@ from tf_summ import cli, files
 from tf_summ.config import Config, preset
 from tf_summ.data import demo_corpus, records
 from tf_summ.data.records import Pair
+from tf_summ.data.vocab import UNK
 from tf_summ.decoding import attention_file, job
+from tf_summ.decoding.beam_search import BeamSearch
 from tf_summ.scoring import cli as score_cli
 
 SHORT = {"min_dec_steps": 5, "max_dec_steps": 10}
@@ -75,6 +77,23 @@ def test_an_unfinished_folder_is_resumed_but_never_mixed(tf_summ, call, chunks):
     assert "from article 2" in tf_summ("decode", **SHORT).err
     assert contents(FOLDER) == whole
     assert len(files.read_rows(summaries)) == 6
+
+
+def test_without_perl_a_second_decode_gives_the_same_files(tf_summ, monkeypatch):
+    tf_summ("decode", **SHORT)
+    first = contents(FOLDER)
+    shutil.rmtree(FOLDER)
+    monkeypatch.setenv("PATH", "")
+    assert "Python scorer stands in" in tf_summ("decode", **SHORT).err
+    assert contents(FOLDER) == first
+
+
+def test_summaries_of_unk_draw_a_warning(tf_summ, monkeypatch):
+    def unknowns(self, article):
+        return [([UNK] * 5, -1.0)] * len(article.ids)
+
+    monkeypatch.setattr(BeamSearch, "__call__", unknowns)
+    assert "30 of 30 words are [UNK]" in tf_summ("decode", **SHORT).err
 
 
 def test_articles_without_references_are_decoded_and_not_scored(tf_summ):
@@ -145,6 +164,8 @@ def test_folder_names(config, data, name):
         ("decode --beam_size=101", "at most 100"),
         ("decode --max_enc_steps=99999999", "at most 10000"),
         ("train --log_root=log/pg/vocab --exp_name=new", "Not a directory"),
+        ("decode --rouge_args=-Q", "check --rouge_args"),
+        ("summarize --input=a.bin", "give it to --mode=decode"),
         ("train --lr=nan", "finite"),
         ("train --model=big", "must be one of"),
         ("train --single_pass=1", "--single_pass is for eval and decode"),

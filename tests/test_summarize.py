@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import data_prep.cli
 import tf_summ as package
 from tf_summ import cli
 
@@ -120,6 +121,15 @@ print(json.dumps([text.decode().split() for text in found]))
     )
     assert result.returncode == 0, result.stderr
     assert json.loads(result.stdout) == [summary.tokens for summary in expected]
+
+
+def test_real_rows_go_from_a_table_to_summaries(tf_summ, call, real_data):
+    table = real_data / "raw/test_first500.csv"
+    call(data_prep.cli.main, input=table)
+    tf_summ("train", hidden_dim=8, emb_dim=6, max_enc_steps=50, max_steps=2)
+    assert "F1 on 32 documents" in tf_summ("decode", max_dec_steps=36).out
+    lines = tf_summ("summarize", input=table, max_dec_steps=36, max_examples=32).out
+    assert [bool(line) for line in lines.splitlines()] == [True] * 32
 
 
 def test_importing_the_package_changes_no_global_state():

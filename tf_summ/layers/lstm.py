@@ -19,25 +19,30 @@ class LSTMState(NamedTuple):
 class LSTMCell(Layer):
     """Kim and Lee's equation 1, laid out as in TensorFlow 1's LSTMCell."""
 
-    def __init__(self, inputs: int, units: int, init: Initializer) -> None:
+    def __init__(
+        self, inputs: int, units: int, init: Initializer, forget_bias: float
+    ) -> None:
         super().__init__()
         self.units = units
+        self.forget_bias = forget_bias  # A constant, added as it runs.
         self.gates = Affine(inputs + units, 4 * units, init)
 
     def call(self, x: tf.Tensor, state: LSTMState) -> LSTMState:
         """Steps from `state` [..., units] on the input `x` [..., inputs]."""
         i, j, f, o = tf.split(self.gates(x, state.h), 4, axis=-1)
-        s = tf.sigmoid(f + 1.0) * state.s + tf.sigmoid(i) * tf.tanh(j)
+        s = tf.sigmoid(f + self.forget_bias) * state.s + tf.sigmoid(i) * tf.tanh(j)
         return LSTMState(s, tf.sigmoid(o) * tf.tanh(s))
 
 
 class BiLSTM(Layer):
     """Reads an article both ways, and gives cell states as well as hidden ones."""
 
-    def __init__(self, inputs: int, units: int, init: Initializer) -> None:
+    def __init__(
+        self, inputs: int, units: int, init: Initializer, forget_bias: float
+    ) -> None:
         super().__init__()
-        self.forward = LSTMCell(inputs, units, init)
-        self.backward = LSTMCell(inputs, units, init)
+        self.forward = LSTMCell(inputs, units, init, forget_bias)
+        self.backward = LSTMCell(inputs, units, init, forget_bias)
 
     def call(self, x: tf.Tensor, real: tf.Tensor) -> tuple[LSTMState, LSTMState]:
         """Encodes `x` [batch, src_len, inputs] where `real` [batch, src_len] is true.

@@ -54,10 +54,13 @@ class CAL(Network[Memory, State]):
         contexts = 2 * joined if config.general_context else joined
 
         self.embedding = Embedding(vocab_size, emb, normal)
-        self.encoders = [BiLSTM(emb + 2 * n_e * (i > 0), n_e, glorot) for i in layers]
+        self.encoders = [
+            BiLSTM(emb + 2 * n_e * (i > 0), n_e, glorot, forget_bias=0.0)
+            for i in layers
+        ]
         self.reduce_s = Affine(joined, n_d, normal)
         self.reduce_h = Affine(joined, n_d, normal)
-        self.decoder = LSTMCell(emb, n_d, glorot)
+        self.decoder = LSTMCell(emb, n_d, glorot, forget_bias=0.0)
         self.attentions = [
             Attention(2 * n_e, config.query_dim, n_a, uniform) for _ in layers
         ]

@@ -41,11 +41,11 @@ class PointerGenerator(Network[Memory, State]):
         emb, hidden = config.emb_dim, config.hidden_dim
 
         self.embedding = Embedding(vocab_size, emb, normal)
-        self.encoder = BiLSTM(emb, hidden, uniform)
+        self.encoder = BiLSTM(emb, hidden, uniform, forget_bias=1.0)
         self.reduce_s = Affine(2 * hidden, hidden, normal, bias_init=normal)
         self.reduce_h = Affine(2 * hidden, hidden, normal, bias_init=normal)
         self.W_x = Affine(emb + 2 * hidden, emb, glorot)
-        self.decoder = LSTMCell(emb, hidden, uniform)
+        self.decoder = LSTMCell(emb, hidden, uniform, forget_bias=1.0)
         self.attention = Attention(
             width=2 * hidden,
             query_width=config.query_dim,
