@@ -56,7 +56,8 @@ def opening_quotes(words: Sequence[str]) -> set[int]:
 
 def sentences(words: Sequence[str], opening: set[int]) -> list[range]:
     """Cuts after each closing mark, and the quotes and brackets that follow it."""
-    starts, ended = [], True
+    starts: list[int] = []
+    ended = True
     for place, word in enumerate(words):
         closes = word in _CLOSING_BRACKETS or (word in QUOTES and place not in opening)
         if not starts or (ended and not closes):
