@@ -21,7 +21,7 @@ def record(**texts):
     example = tf.train.Example()
     for name, text in texts.items():
         example.features.feature[name].bytes_list.value.append(text)
-    data = example.SerializeToString()
+    data = example.SerializeToString(deterministic=True)
     return struct.pack("q", len(data)) + data
 
 

@@ -41,6 +41,9 @@ PRESETS["c"] = {
     "min_prob": 1e-10,
     "batch_size": 32,
     "epochs": 7,
+    # Every step of a summed loss is clipped, so all batches weigh the same. Were they
+    # sorted by length, short summaries would count for more than the paper means.
+    "pool_batches": 1,
     "optimizer": "adam",
     "lr": 0.001,
     "loss_reduction": "summary_sums",
@@ -144,6 +147,9 @@ class Config:
 
     # Training.
     batch_size: int = _setting(16, "Examples in a step.", low=1, high=4096)
+    pool_batches: int = _setting(
+        100, "Match summaries in length among N batches; 1 for not at all.", low=1
+    )
     epochs: int = _setting(13, "Passes over the data in all; 0 for no limit.", low=0)
     max_steps: int = _setting(0, "Steps in all; 0 for no limit.", low=0, high=2**31 - 1)
     optimizer: str = _setting("adagrad", "The optimiser.", choices=("adagrad", "adam"))

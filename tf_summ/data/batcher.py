@@ -15,8 +15,6 @@ from tf_summ.data.vocab import PAD, START, STOP, Vocab
 # Each new shape costs a compilation, so lengths are padded to multiples of these.
 ARTICLE_BUCKET = 50
 SUMMARY_BUCKET = 4
-# As in the original, this many batches are sorted together.
-POOL_BATCHES = 100
 
 
 class Example(NamedTuple):
@@ -92,7 +90,9 @@ class Batcher:
         random = np.random.default_rng([self.config.seed, number])
         size = self.config.batch_size
         order: list[int] = []
-        for pool in _chunks(random.permutation(len(corpus)), POOL_BATCHES * size):
+        for pool in _chunks(
+            random.permutation(len(corpus)), self.config.pool_batches * size
+        ):
             whole = len(pool) // size * size
             batches = np.reshape(_by_length(corpus, pool[:whole]), (-1, size))
             order += [*random.permutation(batches).flat, *pool[whole:]]
