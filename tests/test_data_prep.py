@@ -256,7 +256,7 @@ def test_an_interrupted_run_leaves_nothing(prep, monkeypatch, moment):
         ({"input": ""}, "--input is empty"),
         ({"input": "a.txt"}, "--input=a.txt is not a .story"),
         ({"input": "a.csv", "split": "dev"}, "--split is dev"),
-        ({"input": "a.csv", "token_style": "ptb"}, "corenlp3 or corenlp4"),
+        ({"input": "a.csv", "token_style": "ptb"}, "one of corenlp3, corenlp4"),
         ({"input": "a.csv", "url_lists": "."}, "splits only stories"),
         ({"input": "a.story", "url_lists": "."}, "has no all_val.txt"),
         ({"input": "a.story", "url_lists": ".", "split": "val"}, "would mix"),

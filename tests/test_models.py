@@ -158,9 +158,9 @@ def test_losses_agree_with_the_equations(network):
             "suppression_loss": suppression,
             "total_loss": loss + suppression / 2,
         }
-    assert Evaluator(network)([toys.batch(network)]) == pytest.approx(
-        expected, rel=1e-5
-    )
+    found = Evaluator(network)([toys.batch(network)])
+    # A total may cancel to near 0, and keeps the float32 rounding of its terms.
+    assert found == pytest.approx(expected, rel=1e-5, abs=2e-6)
 
 
 def plain_objective(network, batch):
