@@ -97,7 +97,7 @@ def _compare(arguments: Arguments) -> None:
                     f"{own.articles_per_s:.1f} ({ratio:.1f}x)",
                     f"{own.whole_s:.0f}",
                 ]
-            print("", *cells, "", sep=" | ", flush=True)
+            print("|", " | ".join(cells), "|", flush=True)
 
         heads = ["Training, tokens/s", "First step / whole, s", "Peak, GB"]
         heads += [head for k in BEAMS for head in (f"Beam {k}, articles/s", "Whole, s")]

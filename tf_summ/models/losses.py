@@ -75,7 +75,9 @@ def batch_losses(network: AnyNetwork, batch: Batch) -> Losses:
         lambda x: tf.gather_nd(x, places),
         network.teacher_force(batch.article, batch.inputs),
     )
-    max_rows = max(1, MAX_LOGITS // mixture.vocab_size // ROW_BUCKET) * ROW_BUCKET
+    # The suppression loss holds more arrays of the logits' size at once.
+    logits = MAX_LOGITS * 3 // 5 if config.suppression_weight else MAX_LOGITS
+    max_rows = max(1, logits // mixture.vocab_size // ROW_BUCKET) * ROW_BUCKET
     return Losses(
         *sum_in_chunks(chunk, mixture.weights, features, tokens, max_rows), weight
     )

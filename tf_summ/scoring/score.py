@@ -41,7 +41,10 @@ def table(rows: Mapping[str, Score]) -> str:
     width = max(map(len, rows))
     lines = [" " * width + "".join(f"  ROUGE-{x.upper()}" for x in first.metrics)]
     for name, score in rows.items():
-        cells = (100 * score.values[f"rouge_{x}_f_score"] for x in first.metrics)
+        # Rounded as fractions, so that a final 5 falls as in ROUGE_results.txt.
+        cells = (
+            100 * round(score.values[f"rouge_{x}_f_score"], 4) for x in first.metrics
+        )
         lines.append(name.ljust(width) + "".join(f"{cell:9.2f}" for cell in cells))
     lines.append(f"F1 on {first.documents:,} documents, ROUGE-1.5.5 {first.args}")
     return "\n".join(lines)
