@@ -8,7 +8,7 @@ import pytest
 
 from tf_summ.errors import UserError
 from tf_summ.scoring import cli, documents, perl, resources
-from tf_summ.scoring.score import DEFAULT_ARGS
+from tf_summ.scoring.score import DEFAULT_ARGS, percent
 
 
 def f1(summary, reference, args=DEFAULT_ARGS):
@@ -77,6 +77,10 @@ def test_folders_and_files_of_lines_agree(call):
     Path("folder/4_decoded.txt").unlink()
     result = call(cli.main, decoded="folder", reference="lines", check=False)
     assert "only one has document 4" in result.error
+
+
+def test_a_final_five_rounds_up():
+    assert list(map(percent, [0.16865, 0.28905, 0.28904])) == [16.87, 28.91, 28.90]
 
 
 def test_lead_3():

@@ -9,6 +9,7 @@ from tf_summ.reports.grids import Cell, Grid
 from tf_summ.reports.rouge import METRICS, Estimate
 from tf_summ.reports.tables import Row, Table
 from tf_summ.scoring.bootstrap import SAMPLES
+from tf_summ.scoring.score import percent
 
 _SCORES_NOTE = (
     "In parentheses: 95% intervals. Bold: the best of the measured rows, and of any "
@@ -74,9 +75,10 @@ def _score_row(row: Row, rivals: list[Row]) -> list[Cell]:
     cells = []
     for metric, (value, low, high, _) in row.figures.items():
         best = max(rival.figures[metric].value for rival in rivals)
-        interval = "" if low is None else f"({low:.2f}, {high:.2f})"
-        bold = len(rivals) > 1 and f"{value:.2f}" == f"{best:.2f}"
-        cells.append(Cell(f"{value:.2f}", interval, bold))
+        ends = [_points(end) for end in (low, high) if end is not None]
+        interval = f"({', '.join(ends)})" if ends else ""
+        bold = len(rivals) > 1 and _points(value) == _points(best)
+        cells.append(Cell(_points(value), interval, bold))
     count = f"on {row.documents:,} documents" if row.documents else ""
     return [Cell(row.system), *cells, Cell(row.source, count), Cell(row.scorer)]
 
@@ -91,3 +93,7 @@ def _gain(gain: Estimate) -> str:
     if gain.p is not None:
         text += f" ({gain.low:+z.2f}, {gain.high:+z.2f}), p = {gain.p:.3f}"
     return text.replace("-", grids.MINUS)
+
+
+def _points(value: float) -> str:
+    return f"{percent(value / 100):.2f}"

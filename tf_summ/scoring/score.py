@@ -35,16 +35,18 @@ class Score:
         return "\n".join(lines) + "\n"
 
 
+def percent(fraction: float) -> float:
+    """ROUGE's five decimals as two in percent. A final 5 rounds up, as on paper."""
+    return (round(round(fraction, 5) * 1e5) + 5) // 10 / 100
+
+
 def table(rows: Mapping[str, Score]) -> str:
     """F1 in percent, for scores with the same arguments and documents."""
     first = next(iter(rows.values()))
     width = max(map(len, rows))
     lines = [" " * width + "".join(f"  ROUGE-{x.upper()}" for x in first.metrics)]
     for name, score in rows.items():
-        # Rounded as fractions, so that a final 5 falls as in ROUGE_results.txt.
-        cells = (
-            100 * round(score.values[f"rouge_{x}_f_score"], 4) for x in first.metrics
-        )
+        cells = (percent(score.values[f"rouge_{x}_f_score"]) for x in first.metrics)
         lines.append(name.ljust(width) + "".join(f"{cell:9.2f}" for cell in cells))
     lines.append(f"F1 on {first.documents:,} documents, ROUGE-1.5.5 {first.args}")
     return "\n".join(lines)
