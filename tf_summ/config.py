@@ -61,6 +61,24 @@ PRESETS["c"] = {
 PRESETS["ca"] = PRESETS["c"] | {"decoder_context": "association", "length_penalty": 1.1}
 PRESETS["cl"] = PRESETS["c"] | {"suppression_weight": 0.5}
 PRESETS["cal"] = PRESETS["ca"] | {"suppression_weight": 0.5, "length_penalty": 1.4}
+PRESETS["best"] = {
+    "network": "tracker",
+    "hidden_dim": 128,
+    "attention_scale": 1.0,
+    "vocab_size": 10_000,
+    "epochs": 6,
+    "optimizer": "adam",
+    "lr": 0.003,
+    "lr_schedule": "linear",
+    "trunc_norm_init_std": 0.05,
+    "selection_weight": 5.0,
+    "min_prob": 1e-10,
+    "beam_size": 4,
+    "min_dec_steps": 50,
+    "max_summary_steps": 120,
+    "block_ngrams": 3,
+    "block_unk": True,
+}
 
 
 def _setting(default: T, doc: str, **rules: Any) -> T:
@@ -80,7 +98,10 @@ class Config:
     # The network.
     model: str = _setting("pg", "The preset.", choices=tuple(PRESETS))
     network: str = _setting(
-        "pg", "See et al.'s network, or C-A-L's.", choices=("pg", "cal"), fixed=True
+        "pg",
+        "See et al.'s network, C-A-L's or ours.",
+        choices=("pg", "cal", "tracker"),
+        fixed=True,
     )
     pointer_gen: bool = _setting(True, "Copy words from the article.", fixed=True)
     general_context: bool = _setting(
@@ -124,6 +145,15 @@ class Config:
         fixed=True,
         only="cal",
     )
+    track_copying: bool = _setting(
+        True, "Tell the decoder where it has copied.", fixed=True, only="tracker"
+    )
+    word_facts: bool = _setting(
+        True,
+        "Tell the encoder each word's sentence and count.",
+        fixed=True,
+        only="tracker",
+    )
     min_prob: float = _setting(
         1e-30, "Floor of a word's probability.", low=1e-30, high=1e-3
     )
@@ -154,6 +184,11 @@ class Config:
     max_steps: int = _setting(0, "Steps in all; 0 for no limit.", low=0, high=2**31 - 1)
     optimizer: str = _setting("adagrad", "The optimiser.", choices=("adagrad", "adam"))
     lr: float = _setting(0.15, "Learning rate.", above=0)
+    lr_schedule: str = _setting(
+        "constant",
+        "linear rises to lr, then falls to 0 at the run's end.",
+        choices=("constant", "linear"),
+    )
     adagrad_init_acc: float = _setting(0.1, "Adagrad's first accumulator.", above=0)
     max_grad_norm: float = _setting(2.0, "Clip the gradient to this norm.", above=0)
     rand_unif_init_mag: float = _setting(0.02, "Range of uniform weights.", low=0)
@@ -169,6 +204,9 @@ class Config:
         "article",
         "Whose unknown words that loss's divisor counts.",
         choices=("article", "summary"),
+    )
+    selection_weight: float = _setting(
+        0.0, "Weight of the selection loss.", low=0, only="tracker"
     )
     coverage_last_steps: int = _setting(
         0, "Use coverage only in the last N steps; 0 for all of them.", low=0

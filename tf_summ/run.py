@@ -106,10 +106,14 @@ class Run:
             self.folder.config_file, header | dataclasses.asdict(self.config)
         )
 
+    def new_network(self, coverage: bool) -> AnyNetwork:
+        period = self.vocab.to_ids(["."])[0] or -1
+        config = self.config.replace(coverage=coverage)
+        return models.build(config, len(self.vocab), period)
+
     def network(self, checkpoint: Checkpoint) -> AnyNetwork:
         """The network as it was at a checkpoint, which may precede its coverage."""
-        coverage = self.config.coverage and checkpoint.has_coverage
-        network = models.build(self.config.replace(coverage=coverage), len(self.vocab))
+        network = self.new_network(self.config.coverage and checkpoint.has_coverage)
         checkpoint.restore(network.stored_weights())
         log.info("Loaded %s.", checkpoint.prefix)
         return network

@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from tf_summ.layers.base import Initializer, Layer
 from tf_summ.layers.compiling import constant, fused, with_gradient
-from tf_summ.layers.dense import Affine, unflatten
+from tf_summ.layers.dense import Affine, weighted_sum
 from tf_summ.layers.recurrence import shared
 
 # Finite, so that no gradient through a masked softmax is NaN.
@@ -75,13 +75,13 @@ class Attention(Layer):
             v, w_c = (shared(_for_each, [w], query) for w in (self.v, self.w_c))
             e = shared(_energy_with_coverage, [source.keys], v, w_c, query, coverage)
         a = tf.nn.softmax(tf.where(source.mask, e, MASKED))
-        return a, shared(_weighted_sum, [source.values], a)
+        return a, shared(weighted_sum, [source.values], a)
 
 
 def general_context(states: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
     """c_G [batch, width], the mean of an article's states (Kim and Lee's eq. 15)."""
     weights = tf.cast(mask, states.dtype)
-    return _weighted_sum(states, weights / tf.reduce_sum(weights, -1, keepdims=True))
+    return weighted_sum(states, weights / tf.reduce_sum(weights, -1, keepdims=True))
 
 
 def _tanh(keys: tf.Tensor, query: tf.Tensor, extra: tf.Tensor = 0.0) -> tf.Tensor:
@@ -127,9 +127,3 @@ def _outer(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
 
 def _for_each(weight: tf.Tensor, query: tf.Tensor) -> tf.Tensor:
     return tf.broadcast_to(tf.reshape(weight, [-1]), tf.shape(query))
-
-
-def _weighted_sum(values: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
-    # With "..." in its equation, einsum's gradient would tile the values.
-    stack = tf.reshape(weights, [-1, *tf.unstack(tf.shape(weights))[-2:]])
-    return unflatten(tf.einsum("kbi,biw->kbw", stack, values), like=weights)

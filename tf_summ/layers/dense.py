@@ -31,9 +31,16 @@ def _affine(kernel: tf.Tensor, *rest: tf.Tensor) -> tf.Tensor:
     return unflatten(tf.nn.bias_add(y, *bias) if bias else y, like=x)
 
 
+def weighted_sum(values: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
+    """Σ_i weights [..., batch, i] values [batch, i, width]."""
+    # With "..." in its equation, einsum's gradient would tile the values.
+    stack = tf.reshape(weights, [-1, *tf.unstack(tf.shape(weights))[-2:]])
+    return unflatten(tf.einsum("kbi,biw->kbw", stack, values), like=weights)
+
+
 def unflatten(y: tf.Tensor, like: tf.Tensor) -> tf.Tensor:
     """Gives `y` the leading axes of `like`."""
-    return tf.reshape(y, [*tf.unstack(tf.shape(like))[:-1], y.shape[-1]])
+    return tf.reshape(y, [*tf.unstack(tf.shape(like))[:-1], y.shape[-1] or tf.shape(y)[-1]])
 
 
 class Embedding(Layer):

@@ -4,9 +4,12 @@ from tf_summ.config import Config
 from tf_summ.models.cal import CAL
 from tf_summ.models.network import AnyNetwork
 from tf_summ.models.pointer_generator import PointerGenerator
+from tf_summ.models.tracker import Tracker
 
 
-def build(config: Config, vocab_size: int) -> AnyNetwork:
-    """A network with seeded initial weights."""
+def build(config: Config, vocab_size: int, period: int = -1) -> AnyNetwork:
+    """A network with seeded initial weights. `period` is the id of ".", if any."""
+    if config.network == "tracker":
+        return Tracker(config, vocab_size, period)
     network = CAL if config.network == "cal" else PointerGenerator
     return network(config, vocab_size)

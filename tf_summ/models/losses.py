@@ -38,6 +38,7 @@ def batch_losses(network: AnyNetwork, batch: Batch) -> Losses:
         "loss": 1.0,
         "coverage_loss": config.cov_loss_wt,
         "suppression_loss": config.suppression_weight,
+        "selection_loss": config.selection_weight,
     }
     counts = Counts.of(batch, mixture.vocab_size, config.suppression_oovs == "summary")
 

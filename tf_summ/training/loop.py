@@ -6,7 +6,7 @@ import math
 import time
 from collections.abc import Iterator
 
-from tf_summ import files, models
+from tf_summ import files
 from tf_summ.checkpoints import Checkpoint, is_coverage
 from tf_summ.data import demo_corpus
 from tf_summ.data.batcher import Batch, Batcher
@@ -33,7 +33,7 @@ def train(run: Run, debug: bool = False) -> None:
 
 def resume(run: Run, coverage: bool, checkpoint: Checkpoint | None) -> TrainStep:
     """A train step, with the weights and optimiser state that a checkpoint holds."""
-    network = models.build(run.config.replace(coverage=coverage), len(run.vocab))
+    network = run.new_network(coverage)
     step = TrainStep(network)
     if checkpoint is None:
         return step
@@ -118,7 +118,8 @@ class Trainer:
 
         with signals.deferred() as interrupted:
             for batch in self.batcher.dataset(self.corpus, plan):
-                figures = train_step(batch)
+                rate = schedule.learning_rate(run.config, self.position.step, self.end)
+                figures = train_step(batch, rate)
                 self._stop_unless_finite(figures, train_step, batch)
                 mask = batch.mask.numpy()
                 self.position = self.position.after(

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from tf_summ.checkpoints import Checkpoint
 from tf_summ.config import Config
 
+WARM_UP = 100  # Steps.
+
 
 class Position(NamedTuple):
     step: int = 0
@@ -50,6 +52,13 @@ def coverage_start(config: Config, end: int) -> int:
     if config.coverage_from_step >= 0:
         return config.coverage_from_step
     return max(0, end - (config.coverage_last_steps or end))
+
+
+def learning_rate(config: Config, step: int, end: int) -> float:
+    """For the update that follows `step`."""
+    if config.lr_schedule == "constant":
+        return config.lr
+    return config.lr * min((step + 1) / min(WARM_UP, end / 10), 1 - step / end)
 
 
 def validation_interval(config: Config, end: int) -> int:

@@ -24,11 +24,12 @@ class TrainStep:
             self._step, input_signature=[BATCH_SPEC], autograph=False
         )
 
-    def __call__(self, batch: Batch) -> dict[str, float]:
+    def __call__(self, batch: Batch, rate: float = 0.0) -> dict[str, float]:
         """Returns the losses before the update, and `global_norm` before clipping.
 
         If that norm is not finite, nothing is updated.
         """
+        self._optimizer.learning_rate = rate or self.network.config.lr
         return {name: float(value) for name, value in self._run(batch).items()}
 
     def stored_slots(self) -> dict[str, keras.Variable]:

@@ -1,0 +1,155 @@
+"""Our own network, which `--model=best` uses. docs/models.md has its equations."""
+
+import math
+from typing import NamedTuple
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from tf_summ.config import Config
+from tf_summ.data.batcher import Article
+from tf_summ.data.vocab import PAD, UNK
+from tf_summ.layers import tracking
+from tf_summ.layers.attention import MASKED, general_context
+from tf_summ.layers.compiling import compiled
+from tf_summ.layers.dense import Affine, weighted_sum
+from tf_summ.layers.lstm import BiLSTM, LSTMCell, LSTMState
+from tf_summ.layers.output import Features, PointerMixture, p_gen
+from tf_summ.layers.recurrence import scan
+from tf_summ.layers.tracking import Text, Track
+from tf_summ.models.network import Network, initializers
+
+# Adam moves a weight little at each step, and a mark must come to outweigh the
+# hundreds of words that do not have it.
+MARK_SCALE = 4.0
+
+
+class Memory(NamedTuple):
+    text: Text
+    keys: tf.Tensor  # [batch, units, src_len]
+    values: tf.Tensor  # [batch, src_len, 2 hidden]
+    selection: tf.Tensor  # [batch, src_len], z_i; MASKED on padding
+    initial: LSTMState  # [batch, 2 hidden]
+
+
+class State(NamedTuple):
+    track: Track
+    lstm: LSTMState
+
+
+class Tracker(Network[Memory, State]):
+    def __init__(self, config: Config, vocab_size: int, period: int) -> None:
+        super().__init__(config)
+        _, normal, glorot = initializers(config)
+        emb, width = config.emb_dim, 2 * config.hidden_dim
+        self.period = period
+        facts = tracking.FACTS * config.word_facts
+        self.encoder = BiLSTM(emb + facts, config.hidden_dim, glorot, forget_bias=1.0)
+        self.W_k = Affine(width + emb, config.attention_dim, glorot, bias_init=None)
+        self.w_z = Affine(width, 1, glorot)
+        self.W_0 = Affine(width, 2 * width, glorot)
+        self.decoder = LSTMCell(emb + width, width, glorot, forget_bias=1.0)
+        self.W_q = Affine(width, config.attention_dim, glorot)
+        self.W_g = Affine(width, tracking.MARKS, glorot)
+        self.W_o = Affine(2 * width, width, glorot)
+        self.W_e = Affine(width, emb, glorot)
+        self.w_gen = Affine(width, 1, glorot) if config.pointer_gen else None
+        # Words are listed by frequency, so Zipf's law gives a good first guess.
+        zipf = keras.initializers.Constant(-np.log(np.arange(vocab_size) + 10))
+        self.mixture = PointerMixture(emb, vocab_size, normal, zipf, config.min_prob)
+
+    def encode(self, article: Article) -> Memory:
+        text = Text.of(article.ids, self.period)
+        x = inputs = self._embed(article.ids)
+        if self.config.word_facts:
+            inputs = tf.concat([x, compiled(Text.facts)(text, article.mask)], axis=-1)
+        h = self.encoder(inputs, article.mask)[0].h
+        initial = tf.tanh(self.W_0(general_context(h, article.mask)))
+        return Memory(
+            text,
+            tf.transpose(self.W_k(h, x), [0, 2, 1]),
+            h,
+            tf.where(article.mask, self.w_z(h)[..., 0], MASKED),
+            LSTMState(*tf.split(initial, 2, axis=-1)),
+        )
+
+    def start(self, memory: Memory, decoding: bool = False) -> State:
+        return State(Track.first(memory.text), memory.initial)
+
+    def step(
+        self, memory: Memory, state: State, token: tf.Tensor
+    ) -> tuple[State, Features]:
+        track = state.track.after(memory.text, token)
+        lstm = self.decoder(self._input(memory, track, token), state.lstm)
+        return State(track, lstm), self._features(memory, track, lstm.h)
+
+    def teacher_force(
+        self, article: Article, inputs: tf.Tensor, decoding: bool = False
+    ) -> Features:
+        """Only the track and the LSTM feed back; the rest takes all steps at once."""
+        memory, tokens = self.encode(article), tf.transpose(inputs)
+        first = self.start(memory)
+        after = compiled(Track.after)
+        track = tf.scan(lambda old, y: after(old, memory.text, y), tokens, first.track)
+        _, lstm = scan(
+            lambda old, x: (self.decoder(x, old),) * 2,
+            first.lstm,
+            self._input(memory, track, tokens),
+        )
+        features = self._features(memory, track, lstm.h)
+        if self.config.selection_weight:
+            loss = _selection_loss(memory.selection, article, inputs)
+            features.losses["selection_loss"] = tf.broadcast_to(loss, tf.shape(tokens))
+        return features
+
+    def _embed(self, ids: tf.Tensor) -> tf.Tensor:
+        """The embedding is tied to the output layer."""
+        table = self.mixture.W_V.kernel
+        known = tf.where(ids < table.shape[1], ids, UNK)
+        x = tf.gather(table, known, axis=1)
+        return 3 * tf.transpose(x, [*range(1, x.shape.rank), 0])
+
+    def _input(self, memory: Memory, track: Track, token: tf.Tensor) -> tf.Tensor:
+        """The last word, and the encoder's state where it was copied from."""
+        place = track.place if self.config.track_copying else 0 * track.place
+        return tf.concat([self._embed(token), weighted_sum(memory.values, place)], -1)
+
+    def _features(self, memory: Memory, track: Track, h: tf.Tensor) -> Features:
+        query = self.W_q(h) / math.sqrt(self.config.attention_dim)
+        e = weighted_sum(memory.keys, query) + memory.selection
+        if self.config.track_copying:
+            marks = compiled(Track.marks)(track, memory.text)
+            e += _weigh(tf.stop_gradient(tf.stack(marks, -2)), MARK_SCALE * self.W_g(h))
+        a = tf.nn.softmax(e)
+        o = tf.tanh(self.W_o(h, weighted_sum(memory.values, a)))
+        return Features(self.W_e(o), p_gen(self.w_gen, o), a, {})
+
+    def stored_weights(self) -> dict[str, keras.Variable]:
+        names = ("W_k", "w_z", "W_0", "W_q", "W_o", "W_e", "w_gen")
+        affines = {name: getattr(self, name) for name in names} | {
+            "W_g": self.W_g if self.config.track_copying else None,
+            "forward": self.encoder.forward.gates,
+            "backward": self.encoder.backward.gates,
+            "decoder": self.decoder.gates,
+            "W_V": self.mixture.W_V,
+        }
+        return {
+            f"tracker/{scope}/{weight.name}": weight
+            for scope, layer in affines.items()
+            if layer is not None
+            for weight in layer.weights
+        }
+
+
+def _weigh(marks: tf.Tensor, gains: tf.Tensor) -> tf.Tensor:
+    return (gains[..., None, :] @ marks)[..., 0, :]
+
+
+def _selection_loss(z: tf.Tensor, article: Article, inputs: tf.Tensor) -> tf.Tensor:
+    """How well z_i foretells which words the summary shares, as a mean; [batch]."""
+    labels = compiled(tracking.shares_a_bigram)(
+        article.ids, tf.where(inputs == PAD, -1, inputs)
+    )
+    losses = tf.nn.sigmoid_cross_entropy_with_logits(labels, z)
+    return general_context(losses[..., None], article.mask)[:, 0]
