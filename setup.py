@@ -33,7 +33,8 @@ setup(
         "tensorflow-text>=2.22,<2.23",
     ],
     extras_require={
-        "dev": ["hypothesis", "mypy~=2.5.0", "pytest", "pytest-xdist", "ruff~=0.17.8"]
+        "dev": ["hypothesis", "mypy~=2.5.0", "pytest", "pytest-xdist", "ruff~=0.17.8"],
+        "gpu": ["tensorflow[and-cuda]>=2.22,<2.23"],
     },
     entry_points={
         "console_scripts": [

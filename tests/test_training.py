@@ -72,11 +72,11 @@ def test_an_interrupted_run_reaches_the_same_weights(tf_summ, tiny, monkeypatch,
     tf_summ("train", exp_name="whole", max_steps=12, **tiny)
     step, calls = TrainStep.__call__, []
 
-    def interrupted_at_the_seventh(self, batch):
+    def interrupted_at_the_seventh(self, *args):
         calls.append(1)
         if len(calls) == 7:
             os.kill(os.getpid(), signal.SIGTERM)
-        return step(self, batch)
+        return step(self, *args)
 
     monkeypatch.setattr(TrainStep, "__call__", interrupted_at_the_seventh)
     assert (

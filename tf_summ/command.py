@@ -1,7 +1,9 @@
 """What all commands share: flags, logging, and mistakes told in one line."""
 
+import ctypes
 import logging
 import os
+import platform
 import sys
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
@@ -104,3 +106,16 @@ def load_tensorflow(quiet: bool = True) -> None:
         os.close(stderr)
     if quiet:
         tf.get_logger().setLevel("ERROR")
+    _keep_small_buffers()
+
+
+def _keep_small_buffers() -> None:
+    """XLA takes scratch from malloc in every step of a recurrence.
+
+    Left alone, glibc maps fresh pages each time, which costs a quarter of a step.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        m_trim_threshold, m_mmap_threshold = -1, -3
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(m_mmap_threshold, 8 << 20)
+        mallopt(m_trim_threshold, 32 << 20)

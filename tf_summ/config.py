@@ -177,6 +177,9 @@ class Config:
 
     # Training.
     batch_size: int = _setting(16, "Examples in a step.", low=1, high=4096)
+    accumulation_steps: int = _setting(
+        1, "Work through each batch in N parts, to save memory.", low=1, high=4096
+    )
     pool_batches: int = _setting(
         100, "Match summaries in length among N batches; 1 for not at all.", low=1
     )
@@ -261,6 +264,18 @@ class Config:
         False, "Keep coverage's noise when decoding.", only="cal"
     )
 
+    # The hardware. These belong to a command, so a run does not keep them.
+    precision: str = _setting(
+        "auto",
+        "Of matrix products; auto is float32 on a CPU and mixed on a GPU.",
+        choices=("auto", "float32", "mixed_bfloat16", "mixed_float16"),
+    )
+    xla: str = _setting(
+        "auto",
+        "What XLA compiles; auto is kernels on a CPU and whole steps on a GPU.",
+        choices=("auto", "kernels", "whole"),
+    )
+
     def __post_init__(self) -> None:
         check(dataclasses.asdict(self))
         for field in dataclasses.fields(self):
@@ -283,6 +298,7 @@ class Config:
 
 
 FIELDS = frozenset(field.name for field in dataclasses.fields(Config))
+HARDWARE = ("precision", "xla")
 FIXED = tuple(f.name for f in dataclasses.fields(Config) if f.metadata.get("fixed"))
 
 

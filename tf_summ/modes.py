@@ -6,8 +6,8 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from tf_summ import settings
-from tf_summ.config import Flags
+from tf_summ import hardware, settings
+from tf_summ.config import HARDWARE, Config, Flags
 from tf_summ.data.corpus import Corpus
 from tf_summ.decoding import job
 from tf_summ.errors import UserError
@@ -16,13 +16,18 @@ from tf_summ.scoring import documents, scorers
 from tf_summ.scoring.folder import DEMO_NOTICE
 from tf_summ.scoring.score import DEFAULT_ARGS, table
 from tf_summ.training import evaluation, loop, utilities
+from tf_summ.training.team import Team
 
 log = logging.getLogger(__name__)
 
 
 def run_mode(mode: str, flags: Flags) -> None:
-    gpus = tf.config.list_physical_devices("GPU")
-    log.info("Device: %s.", gpus[0].name if gpus else "CPU")
+    asked = Config(**{name: flags[name] for name in HARDWARE if name in flags})
+    hardware.announce(asked)
+    # Recent GPUs would otherwise keep only 10 bits of a float32 product's operands.
+    tf.config.experimental.enable_tensor_float_32_execution(
+        hardware.precision(asked) != "float32"
+    )
     modes = {
         "train": train,
         "eval": evaluate,
@@ -40,7 +45,7 @@ def train(flags: Flags) -> None:
     elif flags.get("restore_best_model"):
         utilities.restore_best(run)
     else:
-        loop.train(run, flags.get("debug", False))
+        loop.train(run, flags.get("debug", False), Team.gather())
 
 
 def evaluate(flags: Flags) -> None:
@@ -95,7 +100,8 @@ def export(flags: Flags) -> None:
 
     if "export_dir" not in flags:
         raise UserError("--mode=export needs --export_dir.")
-    run = settings.for_decoding(flags)
+    # The model may be served on other hardware than it is exported on.
+    run = settings.for_decoding({"precision": "float32", "xla": "kernels", **flags})
     network = run.network(settings.checkpoint(run, flags))
     saved_model.export(run, network, Path(flags["export_dir"]).expanduser())
     log.info("Exported to %s.", flags["export_dir"])

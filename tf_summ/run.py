@@ -8,7 +8,7 @@ from typing import Any
 
 from tf_summ import files, models
 from tf_summ.checkpoints import Checkpoint, Store
-from tf_summ.config import FIELDS, Config
+from tf_summ.config import FIELDS, HARDWARE, Config
 from tf_summ.data.vocab import Vocab
 from tf_summ.errors import UserError
 from tf_summ.models.network import AnyNetwork
@@ -102,9 +102,10 @@ class Run:
         words = "".join(f"{word}\n" for word in self.vocab.words)
         files.write_text(self.folder.metadata_file, words)
         header = {"format_version": FORMAT_VERSION, "demo": self.demo}
-        files.write_json(
-            self.folder.config_file, header | dataclasses.asdict(self.config)
-        )
+        settings = dataclasses.asdict(self.config)
+        for name in HARDWARE:
+            del settings[name]
+        files.write_json(self.folder.config_file, header | settings)
 
     def new_network(self, coverage: bool) -> AnyNetwork:
         period = self.vocab.to_ids(["."])[0] or -1

@@ -9,7 +9,7 @@ from tf_summ import settings
 from tf_summ.checkpoints import Checkpoint
 from tf_summ.config import FIELDS
 from tf_summ.data.records import Pair
-from tf_summ.decoding.decoder import MAX_ARTICLES, Decoder
+from tf_summ.decoding.decoder import Decoder
 from tf_summ.errors import UserError
 from tf_summ.run import Run
 from tf_summ.text import article as raw
@@ -56,7 +56,7 @@ class Summarizer:
     def explain(self, texts: str | Iterable[str]) -> Iterator[Summary]:
         """Yields each summary with what it copied and what is doubtful in it."""
         texts = iter([texts] if isinstance(texts, str) else texts)
-        while group := list(itertools.islice(texts, MAX_ARTICLES)):
+        while group := list(itertools.islice(texts, self._decoder.batch_size)):
             if max(map(len, group)) > MAX_CHARACTERS:
                 raise UserError(
                     f"A text is over {MAX_CHARACTERS:,} characters; shorten it."

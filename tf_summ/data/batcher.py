@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import tensorflow as tf
 
+from tf_summ import hardware
 from tf_summ.config import Config
 from tf_summ.data import tokens
 from tf_summ.data.corpus import Corpus
@@ -15,6 +16,8 @@ from tf_summ.data.vocab import PAD, START, STOP, Vocab
 # Each new shape costs a compilation, so lengths are padded to multiples of these.
 ARTICLE_BUCKET = 50
 SUMMARY_BUCKET = 4
+# A whole step takes far longer to compile than its kernels do, so it gets fewer.
+WHOLE_BUCKETS = (200, 20)
 
 
 class Example(NamedTuple):
@@ -51,6 +54,8 @@ class Batcher:
     def __init__(self, vocab: Vocab, config: Config) -> None:
         self.vocab = vocab
         self.config = config
+        whole = hardware.compiles_whole(config)
+        self._buckets = WHOLE_BUCKETS if whole else (ARTICLE_BUCKET, SUMMARY_BUCKET)
 
     def clean(self, words: list[str]) -> list[str]:
         """The words that the model is shown, before any cut for length."""
@@ -71,10 +76,10 @@ class Batcher:
         filler = Example(article=[PAD], target=[], oovs=[])
         rows = [*examples, *[filler] * (size - len(examples))]
         article = _pad(
-            [row.article for row in rows], ARTICLE_BUCKET, self.config.max_enc_steps
+            [row.article for row in rows], self._buckets[0], self.config.max_enc_steps
         )
         targets, mask = _pad(
-            [row.target for row in rows], SUMMARY_BUCKET, self.config.max_dec_steps
+            [row.target for row in rows], self._buckets[1], self.config.max_dec_steps
         )
         inputs = np.insert(targets[:, :-1], 0, START, axis=1)
         oovs = np.array([row.summary_oovs for row in rows], np.int32)
@@ -103,13 +108,15 @@ class Batcher:
         plan = _chunks(_by_length(corpus, indices), self.config.batch_size)
         return self.dataset(corpus, plan)
 
-    def dataset(self, corpus: Corpus, plan: Iterable[list[int]]) -> tf.data.Dataset:
+    def dataset(
+        self, corpus: Corpus, plan: Iterable[list[int]], rows: int = 0
+    ) -> tf.data.Dataset:
         """Reads and pads the planned batches ahead of the step that needs them."""
 
         def batches() -> Iterator[Batch]:
             for indices in plan:
                 examples = [self.example(corpus[index]) for index in indices]
-                yield self.batch(examples, self.config.batch_size)
+                yield self.batch(examples, rows or self.config.batch_size)
 
         dataset = tf.data.Dataset.from_generator(batches, output_signature=BATCH_SPEC)
         return dataset.prefetch(4)
@@ -127,7 +134,7 @@ def _pad(
     rows: list[list[int]], bucket: int, limit: int
 ) -> tuple[np.ndarray, np.ndarray]:
     lengths = np.array([len(row) for row in rows])
-    longest = lengths.max()
+    longest = max(lengths.max(), 1)
     width = max(longest, min(limit, -(-longest // bucket) * bucket))
     mask = np.arange(width) < lengths[:, None]
     ids = np.full(mask.shape, PAD, np.int32)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from tf_summ import hardware
 from tf_summ.config import Config
 from tf_summ.data.batcher import BATCH_SPEC, Article
 from tf_summ.data.vocab import START, STOP, UNK
@@ -55,8 +56,12 @@ class BeamSearch:
         self.config = config
         self._step = compiled(network.step)
         self._select = compiled(self._next_beams)
+        self.whole = hardware.compiles_whole(config)
         self.graph = tf.function(
-            self._run, input_signature=[BATCH_SPEC.article], autograph=False
+            self._run,
+            input_signature=[BATCH_SPEC.article],
+            autograph=False,
+            jit_compile=self.whole,
         )
 
     def __call__(self, article: Article) -> list[tuple[list[int], float]]:
@@ -98,9 +103,13 @@ class BeamSearch:
                 answer,
                 progress.answer,
             )
-            new = (answer, *_drop_finished(memory, beams, progress))
+            new = (memory, beams, progress)
+            if not self.whole:
+                new = _drop_finished(*new)
             return t + 1, *tf.nest.map_structure(
-                lambda x, y: tf.ensure_shape(y, x.shape), (answer, *work), new
+                lambda x, y: tf.ensure_shape(y, x.shape),
+                (answer, *work),
+                (answer, *new),
             )
 
         _, answer, *_ = tf.while_loop(

@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from tf_summ.config import Config
 from tf_summ.data import tokens
-from tf_summ.data.batcher import BATCH_SPEC, Batcher, Example
+from tf_summ.data.batcher import BATCH_SPEC, Article, Batcher, Example
 from tf_summ.data.records import Pair
 from tf_summ.data.vocab import STOP, Vocab
 from tf_summ.decoding.beam_search import BATCH_STEP, BeamSearch
@@ -18,6 +18,8 @@ from tf_summ.models.network import AnyNetwork
 # Enough hypotheses at a time to keep the output layer's product efficient.
 HYPOTHESES = 320
 MAX_ARTICLES = 32
+# A search that is compiled whole is meant for a GPU, which wants this much more.
+WHOLE_FACTOR = 8
 # All that changes a summary, given the weights and the article.
 DECODING_SETTINGS = (
     "coverage",
@@ -59,9 +61,11 @@ class Decoder:
         """`config` may give other rules of search than the network's own."""
         config = config or network.config
         self.batcher = Batcher(vocab, config)
-        self._search = BeamSearch(network, config)
+        self.search = BeamSearch(network, config)
         steps = max(1, HYPOTHESES // config.beam_size // BATCH_STEP)
-        self._batch_size = min(steps * BATCH_STEP, MAX_ARTICLES)
+        self.batch_size = min(steps * BATCH_STEP, MAX_ARTICLES)
+        if self.search.whole:
+            self.batch_size *= WHOLE_FACTOR
         self._replay = tf.function(
             lambda batch: network.teacher_force(batch.article, batch.inputs, True),
             input_signature=[BATCH_SPEC],
@@ -73,9 +77,9 @@ class Decoder:
     ) -> Iterator[Summary]:
         """Yields a summary for each pair, in order."""
         pairs = iter(pairs)
-        while group := list(itertools.islice(pairs, self._batch_size)):
+        while group := list(itertools.islice(pairs, self.batch_size)):
             examples = list(map(self.batcher.example, group))
-            found = self._search(self.batcher.batch(examples).article)
+            found = self.search(self.article(examples))[: len(group)]
             limit = self.batcher.config.max_summary_words or None
             outputs = [
                 e._replace(target=ids[:limit])
@@ -88,6 +92,13 @@ class Decoder:
                 ids = [id_ for id_ in output.target if id_ != STOP]
                 words = self.batcher.vocab.to_words(ids, output.oovs)
                 yield Summary(pair, words, log_prob, output.oovs, *trace)
+
+    def article(self, examples: list[Example]) -> Article:
+        """A whole search gets few sizes of batch, filled up by repeating examples."""
+        if self.search.whole:
+            size = min(1 << (len(examples) - 1).bit_length(), self.batch_size)
+            examples = (examples * 2)[:size]
+        return self.batcher.batch(examples).article
 
     def _traces(self, outputs: list[Example]) -> list[tuple[np.ndarray, ...]]:
         """Reads summaries back: cheaper than keeping every hypothesis's attention."""

@@ -13,5 +13,6 @@ class Layer(keras.layers.Layer):
     """
 
     def __init__(self) -> None:
-        super().__init__()
+        # Keras's global policy would also lower the precision of states and sums.
+        super().__init__(dtype="float32")
         self.built = True

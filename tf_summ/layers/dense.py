@@ -1,14 +1,34 @@
 """Affine maps and the embedding, for use inside and outside a recurrence."""
 
+import contextlib
+from collections.abc import Iterator
+from contextvars import ContextVar
+
 import tensorflow as tf
 
 from tf_summ.data.vocab import UNK
 from tf_summ.layers.base import Initializer, Layer
 from tf_summ.layers.recurrence import shared
 
+_product_dtype = ContextVar("product_dtype", default="float32")
+
+
+@contextlib.contextmanager
+def products_in(dtype: str) -> Iterator[None]:
+    """Sets the precision of the affine maps that are made inside it."""
+    token = _product_dtype.set(dtype)
+    try:
+        yield
+    finally:
+        _product_dtype.reset(token)
+
 
 class Affine(Layer):
-    """W [x_1; x_2; ...] + b over the last axis, with W stored as [in, out]."""
+    """W [x_1; x_2; ...] + b over the last axis, with W stored as [in, out].
+
+    Mixed precision is here and nowhere else: the product takes its operands in
+    `product_dtype`, and all that goes in or comes out is float32.
+    """
 
     def __init__(
         self,
@@ -18,16 +38,20 @@ class Affine(Layer):
         bias_init: Initializer | None = "zeros",
     ) -> None:
         super().__init__()
+        self.product_dtype = _product_dtype.get()
         self.kernel = self.add_weight((inputs, units), kernel_init, name="kernel")
         self.bias = bias_init and self.add_weight((units,), bias_init, name="bias")
 
     def call(self, *inputs: tf.Tensor) -> tf.Tensor:
-        return shared(_affine, self.weights, tf.concat(inputs, axis=-1))
+        kernel, *bias = self.weights
+        tensors = [tf.cast(kernel, self.product_dtype), *bias]
+        return shared(_affine, tensors, tf.concat(inputs, axis=-1))
 
 
 def _affine(kernel: tf.Tensor, *rest: tf.Tensor) -> tf.Tensor:
     *bias, x = rest
-    y = tf.reshape(x, [-1, kernel.shape[0]]) @ kernel
+    rows = tf.cast(tf.reshape(x, [-1, kernel.shape[0]]), kernel.dtype)
+    y = tf.cast(rows @ kernel, tf.float32)
     return unflatten(tf.nn.bias_add(y, *bias) if bias else y, like=x)
 
 
@@ -40,7 +64,9 @@ def weighted_sum(values: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
 
 def unflatten(y: tf.Tensor, like: tf.Tensor) -> tf.Tensor:
     """Gives `y` the leading axes of `like`."""
-    return tf.reshape(y, [*tf.unstack(tf.shape(like))[:-1], y.shape[-1] or tf.shape(y)[-1]])
+    return tf.reshape(
+        y, [*tf.unstack(tf.shape(like))[:-1], y.shape[-1] or tf.shape(y)[-1]]
+    )
 
 
 class Embedding(Layer):

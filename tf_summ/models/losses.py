@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from tf_summ import hardware
 from tf_summ.data.batcher import Batch
 from tf_summ.layers.chunking import sum_in_chunks
 from tf_summ.layers.output import Features
@@ -71,11 +72,15 @@ def batch_losses(network: AnyNetwork, batch: Batch) -> Losses:
         terms = {name: tf.reduce_sum(tokens.in_terms * x) for name, x in losses.items()}
         return tf.reduce_sum(tokens.in_objective * total), terms
 
-    places, tokens, weight = _real_tokens(batch, config.loss_reduction)
+    whole = hardware.compiles_whole(config)
+    weight = batch_weight(batch, config.loss_reduction)
+    places, tokens = _tokens(batch, weight, config.loss_reduction, whole)
     features = tf.nest.map_structure(
         lambda x: tf.gather_nd(x, places),
         network.teacher_force(batch.article, batch.inputs),
     )
+    if whole:
+        return Losses(*chunk(features, tokens), weight)
     # The suppression loss holds more arrays of the logits' size at once.
     logits = MAX_LOGITS * 3 // 5 if config.suppression_weight else MAX_LOGITS
     max_rows = max(1, logits // mixture.vocab_size // ROW_BUCKET) * ROW_BUCKET
@@ -84,26 +89,33 @@ def batch_losses(network: AnyNetwork, batch: Batch) -> Losses:
     )
 
 
-def _real_tokens(batch: Batch, reduction: str) -> tuple[tf.Tensor, _Tokens, tf.Tensor]:
-    """Leaves out the padding, as the output layer is most of a step's work.
+def batch_weight(batch: Batch, reduction: str) -> tf.Tensor:
+    """The number of tokens or of summaries that the losses are means over."""
+    counted = batch.mask if reduction == "tokens" else batch.mask[:, 0]
+    return tf.reduce_sum(tf.cast(counted, tf.float32))
 
-    Returns:
-        The tokens' (step, example) places, the tokens, and the batch's weight. The
-        rows that fill the last bucket repeat the first token, with no weight.
+
+def _tokens(
+    batch: Batch, weight: tf.Tensor, reduction: str, padding: bool
+) -> tuple[tf.Tensor, _Tokens]:
+    """The (step, example) places that the output layer works on, and their tokens.
+
+    That layer is most of a step's work, so the `padding` is left out unless shapes
+    must be fixed. Rows that are not real tokens have no weight.
     """
-    places = tf.where(tf.transpose(batch.mask))
-    count = tf.shape(places)[0]
-    rows = tf.range(count + -count % ROW_BUCKET)
-    real = tf.cast(rows < count, tf.float32)
-    places = tf.gather(places, tf.where(rows < count, rows, 0))
-    example = places[:, 1]
-    length = tf.gather(tf.reduce_sum(tf.cast(batch.mask, tf.float32), 1), example)
-    share = real if reduction == "tokens" else real / length
-    weight = tf.reduce_sum(share)
+    mask = tf.transpose(batch.mask)
+    real = tf.cast(tf.reshape(mask, [-1]), tf.float32)
+    rows = tf.range(tf.size(mask))
+    if not padding:
+        rows = tf.boolean_mask(rows, real > 0)
+        count = tf.size(rows)
+        fill = [[0, tf.where(count > 0, -count % ROW_BUCKET, ROW_BUCKET)]]
+        rows, real = tf.pad(rows, fill), tf.pad(tf.ones([count]), fill)
+    step, example = rows // tf.shape(mask)[1], rows % tf.shape(mask)[1]
+    places = tf.stack([step, example], axis=1)
+    length = tf.gather(tf.reduce_sum(tf.cast(mask, tf.float32), 0), example)
+    share = real if reduction == "tokens" else real / tf.maximum(length, 1.0)
     in_objective = real if reduction == "summary_sums" else share
     target = tf.gather_nd(tf.transpose(batch.targets), places)
-    return (
-        places,
-        _Tokens(target, example, share / weight, in_objective / weight),
-        weight,
-    )
+    weight = tf.maximum(weight, 1.0)  # One device's part may be all fillers.
+    return places, _Tokens(target, example, share / weight, in_objective / weight)

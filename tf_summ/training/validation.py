@@ -7,6 +7,7 @@ from typing import Any
 
 import tensorflow as tf
 
+from tf_summ import hardware
 from tf_summ.checkpoints import Store
 from tf_summ.config import Config
 from tf_summ.data.batcher import BATCH_SPEC, Batch, Batcher
@@ -26,6 +27,7 @@ class Evaluator:
             lambda batch: batch_losses(network, batch)[1:],
             input_signature=[BATCH_SPEC],
             autograph=False,
+            jit_compile=hardware.compiles_whole(network.config),
         )
 
     def __call__(self, batches: Iterable[Batch]) -> Figures:
@@ -68,9 +70,10 @@ class Validation:
     """Measures a network in training on a fixed sample, and keeps its best weights."""
 
     def __init__(
-        self, network: AnyNetwork, vocab: Vocab, corpus: Corpus, best: Store
+        self, network: AnyNetwork, vocab: Vocab, corpus: Corpus, best: Store, rows: int
     ) -> None:
-        config = for_selection(network.config)
+        """`rows` is how many examples one device takes at a time."""
+        config = for_selection(network.config).replace(batch_size=rows)
         self._network = network
         self._corpus = corpus
         self._best = best
