@@ -66,14 +66,14 @@ _TUNE_FLAGS = [
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    return command.run(_main, __doc__, _with_settings(_MODE_FLAGS), argv)
+    return command.run(_main, __doc__, with_settings(_MODE_FLAGS), argv)
 
 
 def tune(argv: Sequence[str] | None = None) -> int:
-    return command.run(_tune, _TUNE_USAGE, _with_settings(_TUNE_FLAGS), argv)
+    return command.run(_tune, _TUNE_USAGE, with_settings(_TUNE_FLAGS), argv)
 
 
-def _with_settings(table: list[Flag]) -> list[Flag]:
+def with_settings(table: list[Flag]) -> list[Flag]:
     return [*table, *_RUN_FLAGS, *map(_flag, dataclasses.fields(Config))]
 
 

@@ -79,6 +79,10 @@ class TrainStep:
         scale = {} if self._scale is None else {LOSS_SCALE: self._scale}
         return self._weights | self.stored_slots() | scale
 
+    def variables(self) -> dict[str, keras.Variable]:
+        """All that a step reads: what is stored, and the count of updates."""
+        return self.stored() | {"Adam/iterations": self._optimizer.iterations}
+
     def gradients(
         self, batch: Batch, factor: tf.Tensor = 1.0
     ) -> tuple[Tensors, Tensors]:
