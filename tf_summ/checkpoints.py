@@ -4,6 +4,7 @@ Ours hold one more tensor, of JSON notes. Reading a checkpoint runs no code from
 """
 
 import contextlib
+import glob
 import hashlib
 import json
 import logging
@@ -28,6 +29,9 @@ _NOTES = "tf_summ/notes"
 _STEP = "global_step"
 # The original applies these as convolutions, and so stores them with four axes.
 _CONVOLUTIONS = (pointer_generator.W_H, pointer_generator.W_C)
+
+# Checkpoints that need not be read through again, unless their files change.
+_verified: set[object] = set()
 
 Variables = Mapping[str, keras.Variable]
 
@@ -60,9 +64,13 @@ class Checkpoint:
 
     def verified(self) -> "Checkpoint":
         """Reads every tensor, which checks it against its checksum."""
-        with self._reading() as reader:
-            for name in self.shapes:
-                reader.get_tensor(name)
+        parts = self.prefix.parent.glob(f"{glob.escape(self.prefix.name)}.data-*")
+        stamp = (self.digest(), *((part, part.stat().st_ctime_ns) for part in parts))
+        if stamp not in _verified:
+            with self._reading() as reader:
+                for name in self.shapes:
+                    reader.get_tensor(name)
+            _verified.add(stamp)
         return self
 
     def restore(self, variables: Variables) -> None:

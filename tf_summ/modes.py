@@ -62,7 +62,8 @@ def evaluate(flags: Flags) -> None:
 def decode(flags: Flags) -> None:
     run = settings.for_decoding(flags, "test")
     if not flags.get("single_pass", True):
-        job.watch(run, _corpus(run), flags.get("checkpoint", "latest"))
+        latest = {"checkpoint": "latest", **flags}
+        job.watch(run, _corpus(run), lambda: settings.checkpoint(run, latest))
         return
     scorer = scorers.choose(flags.get("scorer", ""))
     rouge_args = flags.get("rouge_args", DEFAULT_ARGS)

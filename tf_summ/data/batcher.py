@@ -1,6 +1,7 @@
 """From pairs of text to padded batches of ids, in a seeded order."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -103,23 +104,30 @@ class Batcher:
             order += [*random.permutation(batches).flat, *pool[whole:]]
         return _chunks(order[start:], size)
 
-    def one_pass(self, corpus: Corpus, indices: Iterable[int]) -> tf.data.Dataset:
+    def one_pass(self, corpus: Corpus, indices: Iterable[int]) -> Iterator[Batch]:
         """Batches that hold each of `indices` once."""
         plan = _chunks(_by_length(corpus, indices), self.config.batch_size)
-        return self.dataset(corpus, plan)
+        return self.batches(corpus, plan)
 
-    def dataset(
+    def batches(
         self, corpus: Corpus, plan: Iterable[list[int]], rows: int = 0
-    ) -> tf.data.Dataset:
-        """Reads and pads the planned batches ahead of the step that needs them."""
+    ) -> Iterator[Batch]:
+        """Reads and pads each planned batch while the one before is in use.
 
-        def batches() -> Iterator[Batch]:
-            for indices in plan:
-                examples = [self.example(corpus[index]) for index in indices]
-                yield self.batch(examples, rows or self.config.batch_size)
+        Not through tf.data's from_generator: that pins glibc's mmap threshold at 128
+        KiB, after which XLA's scratch costs page faults in every step of a recurrence.
+        """
 
-        dataset = tf.data.Dataset.from_generator(batches, output_signature=BATCH_SPEC)
-        return dataset.prefetch(4)
+        def read(indices: list[int]) -> Batch:
+            examples = [self.example(corpus[index]) for index in indices]
+            return self.batch(examples, rows or self.config.batch_size)
+
+        with ThreadPoolExecutor(max_workers=1) as reader:
+            coming = (reader.submit(read, indices) for indices in plan)
+            following = next(coming, None)
+            while present := following:
+                following = next(coming, None)
+                yield present.result()
 
 
 def _by_length(corpus: Corpus, indices: Iterable[int]) -> list[int]:

@@ -3,6 +3,7 @@
 import itertools
 import logging
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -117,14 +118,14 @@ def folder_name(config: Config, data: Path, label: str) -> str:
     return "_".join([name, *suffixes])
 
 
-def watch(run: Run, corpus: Corpus, which: str) -> None:
+def watch(run: Run, corpus: Corpus, choose: Callable[[], Checkpoint]) -> None:
     """Prints summaries of random articles until it is interrupted."""
     random = np.random.default_rng(run.config.seed)
     pairs = (
         corpus[i] for _ in itertools.count() for i in random.permutation(len(corpus))
     )
     while True:
-        decoder = Decoder(run.network(run.folder.checkpoint(which)), run.vocab)
+        decoder = Decoder(run.network(choose()), run.vocab)
         loaded_at = time.monotonic()
         for summary in decoder(pairs, attention=True):
             path = run.folder.path / "decode" / ATTENTION_FILE

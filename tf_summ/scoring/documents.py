@@ -14,7 +14,12 @@ _SENTENCE_TAG = re.compile(r"</?[st]>")
 def read_aligned(paths: Sequence[Path]) -> list[list[str]]:
     """Each path's documents, matched up, with a sentence a line."""
     sources = list(map(_read, paths))
-    first = sources[0]
+    # Blank lines past the end of the shortest file are no documents.
+    count = min(map(len, sources))
+    first, *_ = sources = [
+        {key: text for i, (key, text) in enumerate(s.items()) if i < count or text or p.is_dir()}
+        for p, s in zip(paths, sources, strict=True)
+    ]
     for path, other in zip(paths, sources, strict=True):
         if not other:
             raise UserError(f"{path} holds no documents; check the path.")

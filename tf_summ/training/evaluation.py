@@ -36,7 +36,7 @@ def watch(run: Run, corpus: Corpus) -> None:
     plan = (b for epoch in itertools.count() for b in batcher.epoch(corpus, epoch))
     events = Events(run.folder.best.folder)
     loaded, average = None, None
-    for batch in batcher.dataset(corpus, plan):
+    for batch in batcher.batches(corpus, plan):
         latest = run.folder.checkpoint("latest")
         if latest.prefix != loaded:
             loaded, network = latest.prefix, run.network(latest)

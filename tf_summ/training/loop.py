@@ -138,7 +138,7 @@ class Trainer:
                 self.run, train_step, self.val_corpus, size, self.position, self.end
             )
         plan = itertools.islice(self._plan(self.position), until - self.position.step)
-        batches = self.batcher.dataset(
+        batches = self.batcher.batches(
             self.corpus, map(team.share, plan), train_step.rows
         )
         with signals.deferred() as interrupted:

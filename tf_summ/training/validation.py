@@ -78,7 +78,7 @@ class Validation:
         self._corpus = corpus
         self._best = best
         self._sample = corpus.sample(config.val_examples)
-        self._batches = Batcher(vocab, config).one_pass(corpus, self._sample)
+        self._batcher = Batcher(vocab, config)
         self._evaluate = Evaluator(network)
         self._decoder = None
         if config.select_by != "loss" or config.keep_epochs:
@@ -90,7 +90,7 @@ class Validation:
         self._method["data"] = corpus.digest(self._sample)
 
     def __call__(self, step: int, notes: dict[str, Any]) -> Figures:
-        figures = self._evaluate(self._batches)
+        figures = self._evaluate(self._batcher.one_pass(self._corpus, self._sample))
         if self._decoder:
             figures |= rouge(self._decoder, self._corpus, self._sample)
         select_by = self._network.config.select_by
