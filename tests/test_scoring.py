@@ -79,6 +79,14 @@ def test_folders_and_files_of_lines_agree(call):
     assert "only one has document 4" in result.error
 
 
+@pytest.mark.parametrize("ends", [("", "\n \n"), ("\n", "\n"), ("\n\n", "")])
+def test_blank_lines_at_the_end_count_only_as_empty_summaries(tmp_path, ends):
+    paths = [tmp_path / "decoded", tmp_path / "reference"]
+    for path, text, end in zip(paths, ["a\n\n", "a\nb\n"], ends, strict=True):
+        path.write_text(text + end)
+    assert documents.read_aligned(paths) == [["a", ""], ["a", "b"]]
+
+
 def test_a_final_five_rounds_up():
     assert list(map(percent, [0.16865, 0.28905, 0.28904])) == [16.87, 28.91, 28.90]
 

@@ -11,6 +11,9 @@ from tf_summ.layers.recurrence import shared
 
 # Finite, so that no gradient through a masked softmax is NaN.
 MASKED = -1e30
+# On a CPU, XLA writes a sum's terms to fresh memory once they outgrow about 100,000
+# for one article, and is then five times as slow.
+BLOCK = 128
 
 
 class Source(NamedTuple):
@@ -84,15 +87,31 @@ def general_context(states: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
     return weighted_sum(states, weights / tf.reduce_sum(weights, -1, keepdims=True))
 
 
-def _tanh(keys: tf.Tensor, query: tf.Tensor, extra: tf.Tensor = 0.0) -> tf.Tensor:
-    return tf.tanh(keys + query[..., None] + extra)
+def _tanh(keys: tf.Tensor, query: tf.Tensor, *coverage: tf.Tensor) -> tf.Tensor:
+    """[..., units, src_len]. `coverage` is w_c and cov, or nothing."""
+    inner = keys + query[..., None]
+    if coverage:
+        w_c, cov = coverage
+        inner += w_c[..., None] * cov[..., None, :]
+    return tf.tanh(inner)
 
 
-def _energy(v: tf.Tensor, *inner: tf.Tensor) -> tf.Tensor:
-    return tf.reduce_sum(v[..., None] * _tanh(*inner), axis=-2)
+@fused
+def energy(
+    v: tf.Tensor, keys: tf.Tensor, query: tf.Tensor, *coverage: tf.Tensor
+) -> tf.Tensor:
+    """v · tanh(...), [..., src_len], summed a block of units at a time."""
+    units = keys.shape[-2]
+    blocks = [units // BLOCK, BLOCK] if units % BLOCK == 0 else [1, units]
 
+    def cut(x: tf.Tensor, axis: int = -1) -> tf.Tensor:
+        shape = tf.unstack(tf.shape(x))
+        return tf.reshape(x, [*shape[:axis], *blocks, *shape[axis:][1:]])
 
-energy = fused(_energy)
+    if coverage:
+        coverage = cut(coverage[0]), coverage[1][..., None, :]
+    terms = cut(v)[..., None] * _tanh(cut(keys, -2), cut(query), *coverage)
+    return tf.add_n(tf.unstack(tf.reduce_sum(terms, axis=-2), axis=-2))
 
 
 def _energy_with_coverage(keys: tf.Tensor, *args: tf.Tensor) -> tf.Tensor:
@@ -104,25 +123,14 @@ def _energy_with_coverage(keys: tf.Tensor, *args: tf.Tensor) -> tf.Tensor:
     v, w_c, query, cov = constant(args)
 
     def d_args(de: tf.Tensor) -> tuple[tf.Tensor, ...]:
-        tanh = _tanh(constant(keys), query, _outer(w_c, cov))
+        tanh = _tanh(constant(keys), query, w_c, cov)
         slope = 1 - tanh * tanh
         sums = v[..., None] * (slope @ tf.stack([de * cov, de], axis=-1))
         d_cov = de * ((v * w_c)[..., None, :] @ slope)[..., 0, :]
         return (tanh @ de[..., None])[..., 0], sums[..., 0], sums[..., 1], d_cov
 
-    e = _keys_kernel(keys, v, w_c, query, cov)
+    e = energy(v, keys, query, w_c, cov)
     return with_gradient(e, (e, *args), lambda de: (de, *d_args(de)))
-
-
-@fused
-def _keys_kernel(
-    keys: tf.Tensor, v: tf.Tensor, w_c: tf.Tensor, query: tf.Tensor, cov: tf.Tensor
-) -> tf.Tensor:
-    return _energy(v, keys, query, _outer(w_c, cov))
-
-
-def _outer(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
-    return a[..., None] * b[..., None, :]
 
 
 def _for_each(weight: tf.Tensor, query: tf.Tensor) -> tf.Tensor:

@@ -1,7 +1,8 @@
 """Summaries, references and articles as users keep them: in folders or in lines."""
 
+import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from tf_summ import files
@@ -14,11 +15,14 @@ _SENTENCE_TAG = re.compile(r"</?[st]>")
 def read_aligned(paths: Sequence[Path]) -> list[list[str]]:
     """Each path's documents, matched up, with a sentence a line."""
     sources = list(map(_read, paths))
-    # Blank lines past the end of the shortest file are no documents.
-    count = min(map(len, sources))
+    # Blank lines at the end of a file are documents only if another path has them.
+    count = max(
+        len(source) if path.is_dir() else _up_to_last_text(source.values())
+        for path, source in zip(paths, sources, strict=True)
+    )
     first, *_ = sources = [
-        {key: text for i, (key, text) in enumerate(s.items()) if i < count or text or p.is_dir()}
-        for p, s in zip(paths, sources, strict=True)
+        source if path.is_dir() else dict(itertools.islice(source.items(), count))
+        for path, source in zip(paths, sources, strict=True)
     ]
     for path, other in zip(paths, sources, strict=True):
         if not other:
@@ -29,6 +33,10 @@ def read_aligned(paths: Sequence[Path]) -> list[list[str]]:
                 f"not match: only one has document {min(map(str, odd))}."
             )
     return [[source[key] for key in first] for source in sources]
+
+
+def _up_to_last_text(documents: Iterable[str]) -> int:
+    return max((i for i, text in enumerate(documents, 1) if text), default=0)
 
 
 def lead(article: str, count: int = 3) -> str:
