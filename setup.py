@@ -12,7 +12,7 @@ setup(
     python_requires=">=3.11",
     packages=find_packages(include=["tf_summ*", "data_prep*"]),
     package_data={
-        "tf_summ": ["py.typed"],
+        "tf_summ": ["py.typed", "shipped/*", "shipped/eval/*"],
         "tf_summ.data": ["default_vocab"],
         "tf_summ.reports": ["*.css", "*.html", "*.js", "*.toml"],
         "tf_summ.text": ["cases"],

@@ -8,17 +8,16 @@ it. Nothing else should be running.
 
 import itertools
 import json
-import os
-import re
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 import timeit
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
+
+import timing
+from timing import Output
 
 from tf_summ import command, files
 from tf_summ.command import Arguments, Flag
@@ -54,15 +53,6 @@ class Training(NamedTuple):
 class Decoding(NamedTuple):
     articles_per_s: float  # Without start-up.
     whole_s: float
-
-
-class Output(NamedTuple):
-    lines: list[tuple[float, str]]  # Each with the seconds after which it came.
-    seconds: float
-    peak_gb: float
-
-    def find(self, pattern: str) -> list[tuple[float, re.Match[str]]]:
-        return [(at, m) for at, line in self.lines if (m := re.search(pattern, line))]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -140,7 +130,7 @@ def _product_rate() -> float:
 def _train_peer(folder: Path, peer: Path, steps: int) -> Training:
     data = json.dumps({"news": {"path_src": "source", "path_tgt": "target"}})
     args = ["-data", data, "-train_steps", str(steps), *_PEER_SETTINGS.split()]
-    output = _run([str(peer / "onmt_train"), *args], folder)
+    output = timing.run([str(peer / "onmt_train"), *args], folder)
     reports = output.find(r"/\s*(\d+) tok/s")
     durations = [b - a for (a, _), (b, _) in itertools.pairwise(reports)]
     speed = statistics.fmean([float(m[1]) for _, m in reports[1:]], weights=durations)
@@ -155,7 +145,7 @@ def _decode_peer(
         -batch_size 8 -batch_type sents -beam_size {beam} -block_ngram_repeat 3
         -min_length {DECODE_STEPS} -max_length {DECODE_STEPS}
     """
-    output = _run([str(peer / "onmt_translate"), *args.split()], folder)
+    output = timing.run([str(peer / "onmt_translate"), *args.split()], folder)
     ((_, total),) = output.find(r"Total translation time \(s\): ([\d.]+)")
     return Decoding(articles / float(total[1]), output.seconds)
 
@@ -182,23 +172,7 @@ def _decode(folder: Path, model: str, articles: int, beam: int) -> Decoding:
 
 
 def _ours(folder: Path, model: str, args: str) -> Output:
-    script = Path(__file__).absolute().parents[1] / "run_summarization.py"
-    common = [f"--model={model}", "--data_path=train_*"]
-    return _run([sys.executable, str(script), *common, *args.split()], folder)
-
-
-def _run(args: list[str], folder: Path) -> Output:
-    start = time.monotonic()
-    with subprocess.Popen(
-        args, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    ) as process:
-        lines = [(time.monotonic() - start, line) for line in process.stdout or ()]
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise UserError(
-            f"{args[0]} failed:\n{''.join(line for _, line in lines[-20:])}"
-        )
-    return Output(lines, time.monotonic() - start, usage.ru_maxrss * 1024 / 1e9)
+    return timing.ours(folder, f"--model={model} --data_path=train_* {args}")
 
 
 if __name__ == "__main__":

@@ -31,6 +31,7 @@ _MODE_FLAGS = [
         "What to do.",
         ("train", "eval", "decode", "summarize", "export"),
     ),
+    Flag("init_from", "", "Start a new run from this run's weights, or 'shipped'."),
     Flag("checkpoint", "", "best, latest or a step. By default best, else latest."),
     Flag("single_pass", True, "Eval and decode once; 0 watches a run for ever."),
     Flag("save_attention", False, "Keep each article's attention and p_gen."),
@@ -86,6 +87,8 @@ def _main(arguments: Arguments) -> None:
     given, mode = arguments.given, arguments.values["mode"]
     if mode != "summarize" and "input" in given:
         raise UserError("--input is for --mode=summarize; the others read --data_path.")
+    if mode != "train" and "init_from" in given:
+        raise UserError("--init_from is for training; name a run with --exp_name.")
     if mode == "train" and given.get("single_pass"):
         raise UserError("--single_pass is for eval and decode; leave it out to train.")
     # Catches values out of range before the seconds that TensorFlow takes to load.

@@ -79,6 +79,7 @@ class Run:
     config: Config
     vocab: Vocab
     demo: bool  # Whether it learns from the generated corpus.
+    initial: Checkpoint | None = None  # Another run's weights, for a new run.
 
     @property
     def token_style(self) -> str:

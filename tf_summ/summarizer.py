@@ -30,7 +30,7 @@ class Summarizer:
     def load(
         cls, run_dir: str | os.PathLike[str] | None = None, **flags: Any
     ) -> "Summarizer":
-        """Opens a run; by default the one trained last in log/.
+        """Opens a run; by default the one trained last in log/, else the shipped model.
 
         Args:
             run_dir: The run's folder.

@@ -42,9 +42,11 @@ class Affine(Layer):
         self.kernel = self.add_weight((inputs, units), kernel_init, name="kernel")
         self.bias = bias_init and self.add_weight((units,), bias_init, name="bias")
 
-    def call(self, *inputs: tf.Tensor) -> tf.Tensor:
+    def call(self, *inputs: tf.Tensor, rows: slice = slice(None)) -> tf.Tensor:
+        """With `rows`, only those inputs' share; the first inputs' includes b."""
         kernel, *bias = self.weights
-        tensors = [tf.cast(kernel, self.product_dtype), *bias]
+        kernel = kernel if rows == slice(None) else kernel[rows]
+        tensors = [tf.cast(kernel, self.product_dtype), *([] if rows.start else bias)]
         return shared(_affine, tensors, tf.concat(inputs, axis=-1))
 
 

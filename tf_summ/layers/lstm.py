@@ -5,6 +5,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from tf_summ.layers.base import Initializer, Layer
+from tf_summ.layers.compiling import Nest
 from tf_summ.layers.dense import Affine
 from tf_summ.layers.recurrence import scan
 
@@ -29,9 +30,31 @@ class LSTMCell(Layer):
 
     def call(self, x: tf.Tensor, state: LSTMState) -> LSTMState:
         """Steps from `state` [..., units] on the input `x` [..., inputs]."""
-        i, j, f, o = tf.split(self.gates(x, state.h), 4, axis=-1)
+        return self.update(self.gates(x, state.h), state)
+
+    def update(self, gates: tf.Tensor, state: LSTMState) -> LSTMState:
+        i, j, f, o = tf.split(gates, 4, axis=-1)
         s = tf.sigmoid(f + self.forget_bias) * state.s + tf.sigmoid(i) * tf.tanh(j)
         return LSTMState(s, tf.sigmoid(o) * tf.tanh(s))
+
+    def read(
+        self, state: LSTMState, x: tf.Tensor, real: tf.Tensor, reverse: bool = False
+    ) -> tuple[LSTMState, LSTMState]:
+        """The last state and every state, along `x` [steps, batch, inputs].
+
+        Where `real` [steps, batch] is false, the state stays as it was. As all of
+        `x` is known, its share of the gates is one product before the loop.
+        """
+        split = self.gates.kernel.shape[0] - self.units
+
+        def step(old: LSTMState, inputs: Nest) -> tuple[LSTMState, LSTMState]:
+            from_x, real = inputs
+            new = self.update(from_x + self.gates(old.h, rows=slice(split, None)), old)
+            new = LSTMState(tf.where(real, new.s, old.s), tf.where(real, new.h, old.h))
+            return new, new
+
+        inputs = (self.gates(x, rows=slice(split)), real[..., None])
+        return tuple(scan(step, state, inputs, reverse))
 
 
 class BiLSTM(Layer):
@@ -51,26 +74,11 @@ class BiLSTM(Layer):
             The states at each position, [batch, src_len, 2 units], and at the end
             of each direction's reading, [batch, 2 units]; forward comes first.
         """
-        inputs = (tf.transpose(x, [1, 0, 2]), tf.transpose(real)[..., None])
+        zeros = tf.zeros([tf.shape(x)[0], self.forward.units])
+        inputs = LSTMState(zeros, zeros), tf.transpose(x, [1, 0, 2]), tf.transpose(real)
         last, states = tf.nest.map_structure(
             lambda *directions: tf.concat(directions, axis=-1),
-            _read(self.forward, inputs, reverse=False),
-            _read(self.backward, inputs, reverse=True),
+            self.forward.read(*inputs),
+            self.backward.read(*inputs, reverse=True),
         )
         return LSTMState(*(tf.transpose(y, [1, 0, 2]) for y in states)), last
-
-
-def _read(
-    cell: LSTMCell, inputs: tuple[tf.Tensor, tf.Tensor], reverse: bool
-) -> tuple[LSTMState, LSTMState]:
-    def step(
-        old: LSTMState, inputs: tuple[tf.Tensor, tf.Tensor]
-    ) -> tuple[LSTMState, LSTMState]:
-        x, real = inputs
-        new = cell(x, old)
-        # Padding leaves the state as it was.
-        new = LSTMState(tf.where(real, new.s, old.s), tf.where(real, new.h, old.h))
-        return new, new
-
-    zeros = tf.zeros([tf.shape(inputs[0])[1], cell.units])
-    return tuple(scan(step, LSTMState(zeros, zeros), inputs, reverse))

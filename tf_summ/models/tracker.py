@@ -16,7 +16,6 @@ from tf_summ.layers.compiling import compiled
 from tf_summ.layers.dense import Affine, weighted_sum
 from tf_summ.layers.lstm import BiLSTM, LSTMCell, LSTMState
 from tf_summ.layers.output import Features, PointerMixture, p_gen
-from tf_summ.layers.recurrence import scan
 from tf_summ.layers.tracking import Text, Track
 from tf_summ.models.network import Network, initializers
 
@@ -92,11 +91,8 @@ class Tracker(Network[Memory, State]):
         first = self.start(memory)
         after = compiled(Track.after)
         track = tf.scan(lambda old, y: after(old, memory.text, y), tokens, first.track)
-        _, lstm = scan(
-            lambda old, x: (self.decoder(x, old),) * 2,
-            first.lstm,
-            self._input(memory, track, tokens),
-        )
+        x = self._input(memory, track, tokens)
+        _, lstm = self.decoder.read(first.lstm, x, tf.ones_like(tokens, tf.bool))
         features = self._features(memory, track, lstm.h)
         if self.config.selection_weight:
             loss = _selection_loss(memory.selection, article, inputs)

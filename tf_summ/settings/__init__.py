@@ -17,12 +17,19 @@ def for_training(flags: Flags) -> Run:
     """Opens a run to train, or describes a new one. Writes nothing."""
     flags = places.with_globs(flags, "train")
     has_data = "data_path" in flags or bool(places.split_in(PREPARED_DATA, "train"))
-    folder = places.named_run(flags) or places.new_run(flags, has_data)
+    source = places.to_start_from(flags["init_from"]) if "init_from" in flags else None
+    inherited = values.inherited_from(source) if source else {}
+    folder = places.named_run(flags) or places.new_run({**inherited, **flags}, has_data)
     saved = values.saved_by(folder)
+    origin, initial = folder, None
+    if source and not saved:
+        origin, saved, initial = source, inherited, source.checkpoint()
+    elif source:
+        log.warning("%s has begun, so it goes on from its own weights.", folder.path)
     demo = not has_data
     if saved:
         demo = saved.get("demo", False) and "data_path" not in flags
-    config = values.resolve(flags, saved, folder, demo_corpus.SETTINGS if demo else {})
+    config = values.resolve(flags, saved, origin, demo_corpus.SETTINGS if demo else {})
     if not config.epochs and not config.max_steps:
         raise UserError("--epochs and --max_steps are both 0; give training an end.")
     if demo:
@@ -35,7 +42,7 @@ def for_training(flags: Flags) -> Run:
         config.data_path or places.split_in(PREPARED_DATA, "train")
     )
     if not data_path:
-        raise UserError(f"{folder.path} does not record its data; give --data_path.")
+        raise UserError(f"{folder.path} has no data of its own; give --data_path.")
     beside = records.require(config.data_path or data_path, "data_path")[0].parent
     # Other training data brings its own validation data.
     own_val = config.val_path if data_path == saved.get("data_path") else ""
@@ -49,9 +56,8 @@ def for_training(flags: Flags) -> Run:
             *(folder.path, saved["data_path"] or "the demo corpus"),
         )
     config = config.replace(data_path=data_path, val_path=val_path)
-    return Run(
-        folder, config, vocabulary.find(flags, saved, folder, config), demo=False
-    )
+    vocab = vocabulary.find(flags, saved, origin, config)
+    return Run(folder, config, vocab, demo=False, initial=initial)
 
 
 def for_inference(flags: Flags, split: str = "") -> Run:
@@ -61,7 +67,7 @@ def for_inference(flags: Flags, split: str = "") -> Run:
     only if it is named.
     """
     flags = places.with_globs(flags, split)
-    folder = places.named_run(flags) or places.last_trained(flags, demos=bool(split))
+    folder = places.named_run(flags) or places.last_trained(flags, own_text=not split)
     saved = values.saved_by(folder)
     if not saved:
         raise UserError(

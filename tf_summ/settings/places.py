@@ -1,6 +1,7 @@
 """Where a run and its data are, when the flags do not say."""
 
 import glob
+import logging
 from pathlib import Path
 
 from tf_summ.config import Config, Flags, original_model
@@ -8,7 +9,10 @@ from tf_summ.data import records
 from tf_summ.errors import UserError
 from tf_summ.run import RunFolder
 
+log = logging.getLogger(__name__)
+
 PREPARED_DATA = Path("data")
+SHIPPED = Path(__file__).parents[1] / "shipped"
 
 
 def _log_root(flags: Flags) -> Path:
@@ -31,20 +35,31 @@ def new_run(flags: Flags, has_data: bool) -> RunFolder:
     return RunFolder(_log_root(flags) / f"demo-{model}")
 
 
-def last_trained(flags: Flags, demos: bool) -> RunFolder:
+def last_trained(flags: Flags, own_text: bool) -> RunFolder:
+    """For the user's `own_text`, demo runs give way to the shipped model."""
     root, model = _log_root(flags), flags.get("model")
     runs = [run for run in map(RunFolder, root.glob("*")) if run.trained_at]
-    skipped = ""
     for run in sorted(runs, key=lambda run: -run.trained_at):
         saved = run.saved_settings()
-        if saved.get("demo") and not demos:
-            skipped = f" but the demo run (--exp_name={run.path.name})"
-        elif model in (None, saved.get("model", model)):
+        demo = own_text and saved.get("demo")
+        if not demo and model in (None, saved.get("model", model)):
             return run
+    if own_text and model in (None, "best"):
+        log.info("%s holds no run of yours, so this is the shipped model.", root)
+        return RunFolder(SHIPPED)
     raise UserError(
-        f"--log_root={root} holds no trained {model or 'summariser'}{skipped}; train "
-        "one first, or give the folder that holds your runs."
+        f"--log_root={root} holds no trained {model or 'summariser'}; train one "
+        "first, or give the folder that holds your runs."
     )
+
+
+def to_start_from(name: str) -> RunFolder:
+    folder = RunFolder(SHIPPED if name == "shipped" else Path(name).expanduser())
+    if not folder.trained_at:
+        raise UserError(
+            f"--init_from={name} has no checkpoint; give a run's folder, or 'shipped'."
+        )
+    return folder
 
 
 def split_in(folder: Path, split: str) -> str:

@@ -27,6 +27,12 @@ def saved_by(folder: RunFolder) -> dict[str, Any]:
     )
 
 
+def inherited_from(folder: RunFolder) -> dict[str, Any]:
+    """What a new run takes over with another's weights."""
+    names = {*FIXED, "model", "vocab_size", "coverage", "strip_punctuation"}
+    return {name: value for name, value in saved_by(folder).items() if name in names}
+
+
 def _imported(checkpoint: Checkpoint, folder: RunFolder) -> dict[str, Any]:
     """The settings that follow from a checkpoint of the original's."""
     shapes = checkpoint.shapes

@@ -102,7 +102,7 @@ class Trainer:
                 self.position.step + preset("pgc").coverage_last_steps,
             )
         while self.position.step < self.end:
-            latest = folder.latest.current()
+            latest = folder.latest.current() or run.initial
             self.team.require_same(self._facts(latest))
             start = schedule.coverage_start(config, self.end)
             due = self.position.step >= start or bool(latest and latest.has_coverage)
