@@ -53,6 +53,13 @@ def test_a_damaged_checkpoint_falls_back_with_a_message(store, part, damage, cap
     assert "model.ckpt-3 is damaged, so model.ckpt-2 stands in" in caplog.text
 
 
+def test_damage_after_a_first_look_is_still_seen(store):
+    assert stored(store) == 3
+    path = store.folder / "model.ckpt-3.data-00000-of-00001"
+    path.write_bytes(path.read_bytes()[:-1] + b"!")
+    assert stored(store) == 2
+
+
 def test_with_no_whole_checkpoint_a_run_does_not_start_over(store):
     for path in store.folder.glob("*.data-*"):
         path.unlink()

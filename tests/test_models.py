@@ -32,7 +32,10 @@ CONTROLS = {
 }
 
 
-@pytest.fixture(scope="module", params=[*PRESETS, *CONTROLS])
+PAPERS = [name for name in PRESETS if name != "best"]  # That has test_tracker.py.
+
+
+@pytest.fixture(scope="module", params=[*PAPERS, *CONTROLS])
 def network(request):
     model, changes = CONTROLS.get(request.param, (request.param, {}))
     network = toys.network(model, **changes)

@@ -21,7 +21,7 @@ PAIRS = [
 def network(model, scale=0.5, **changes):
     """Its weights are all large enough for a mistake in any term to show."""
     config = preset(model, **{"hidden_dim": 6, "emb_dim": 5} | changes)
-    built = models.build(config, len(VOCAB))
+    built = models.build(config, len(VOCAB), *VOCAB.to_ids(["."]))
     random = np.random.default_rng(0)
     for weight in built.stored_weights().values():
         weight.assign(random.normal(0, scale, weight.shape))

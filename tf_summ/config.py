@@ -72,6 +72,7 @@ PRESETS["best"] = {
     "lr_schedule": "linear",
     "trunc_norm_init_std": 0.05,
     "selection_weight": 5.0,
+    "selection_power": 0.5,
     "min_prob": 1e-10,
     "beam_size": 4,
     "min_dec_steps": 50,
@@ -262,6 +263,9 @@ class Config:
     )
     noise_at_decode: bool = _setting(
         False, "Keep coverage's noise when decoding.", only="cal"
+    )
+    selection_power: float = _setting(
+        0.0, "How far to favour copying selected words.", low=0, high=4, only="tracker"
     )
 
     # The hardware. These belong to a command, so a run does not keep them.

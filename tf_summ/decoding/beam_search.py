@@ -126,7 +126,7 @@ class BeamSearch:
         config, beam = self.config, self.config.beam_size
         p = tf.pad(p, [[0, 0], [0, 0], [0, BLOCK + -tf.shape(p)[2] % BLOCK]])
         bans = banned(beams.history, config)
-        p = add_at(p, tf.maximum(bans, 0), tf.where(bans == NOTHING, 0.0, -2.0))
+        p = add_at(p, tf.maximum(bans, 0), tf.where(bans == NOTHING, 0.0, IMPOSSIBLE))
 
         # At most `beam` candidates are STOP, so twice that many fill the next beam.
         log_prob, parent, token = _best_candidates(p, beams.log_prob, 2 * beam)

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -20,8 +20,7 @@ HYPOTHESES = 320
 MAX_ARTICLES = 32
 # A search that is compiled whole is meant for a GPU, which wants this much more.
 WHOLE_FACTOR = 8
-# All that changes a summary, given the weights and the article.
-DECODING_SETTINGS = (
+_SETTINGS = (
     "coverage",
     "min_prob",
     "initial_attention",
@@ -38,6 +37,15 @@ DECODING_SETTINGS = (
     "length_norm",
     "length_penalty",
 )
+
+
+def decoding_settings(config: Config) -> dict[str, Any]:
+    """All that changes a summary, given the weights and the article.
+
+    Stored scores and decodes are matched by these, so a network's must not change.
+    """
+    own = ["selection_power"] if config.network == "tracker" else []
+    return {name: getattr(config, name) for name in [*_SETTINGS, *own]}
 
 
 class Summary(NamedTuple):

@@ -14,7 +14,7 @@ from tf_summ.config import Config, preset
 from tf_summ.data.corpus import Corpus
 from tf_summ.data.vocab import SPECIAL_WORDS, UNK
 from tf_summ.decoding import attention_file
-from tf_summ.decoding.decoder import DECODING_SETTINGS, Decoder
+from tf_summ.decoding.decoder import Decoder, decoding_settings
 from tf_summ.progress import Progress
 from tf_summ.run import Run
 from tf_summ.scoring.folder import ATTENTION_FILE, DecodeFolder
@@ -33,6 +33,7 @@ _BEYOND = {
     "length_penalty": "penalty{:g}",
     "max_summary_words": "cut{}",
     "noise_at_decode": "noise",
+    "selection_power": "select{:g}",
     "strip_punctuation": "nopunct",
     "max_examples": "first{}",
 }
@@ -52,10 +53,9 @@ def decode(
         "_attention": save_attention,
     }
     folder = DecodeFolder(run.folder.path / "".join([name, *filter(marks.get, marks)]))
-    names = ("max_examples", *DECODING_SETTINGS)
     settings = (
-        {"model": _model_name(config)}
-        | {name: getattr(config, name) for name in names}
+        {"model": _model_name(config), "max_examples": config.max_examples}
+        | decoding_settings(config)
         | {"step": checkpoint.step, "weights": checkpoint.digest(), "demo": run.demo}
         | {"selected_by": checkpoint.notes.get("selected_by")}
         | {"articles": len(corpus), "data": corpus.digest(range(len(corpus)))}

@@ -47,6 +47,12 @@ class Text(NamedTuple):
             axis=-1,
         )
 
+    def sentence_means(self, states: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
+        """Gives each word its sentence's mean of `states` [batch, src_len, width]."""
+        member = tf.where(mask[..., None], _one_hot(self.sentence, SENTENCES), 0.0)
+        sizes = tf.maximum(tf.reduce_sum(member, axis=1, keepdims=True), 1.0)
+        return member @ tf.matmul(member / sizes, states, transpose_a=True)
+
 
 class Track(NamedTuple):
     """After a summary's latest token; each is [..., src_len]."""

@@ -22,6 +22,8 @@ from tf_summ.models.network import Network, initializers
 # Adam moves a weight little at each step, and a mark must come to outweigh the
 # hundreds of words that do not have it.
 MARK_SCALE = 4.0
+# The search favours copying a word whose chance of being selected is above this.
+NEUTRAL = 0.2
 
 
 class Memory(NamedTuple):
@@ -35,6 +37,7 @@ class Memory(NamedTuple):
 class State(NamedTuple):
     track: Track
     lstm: LSTMState
+    power: tf.Tensor  # [..., 1], selection_power when decoding, else 0
 
 
 class Tracker(Network[Memory, State]):
@@ -46,7 +49,8 @@ class Tracker(Network[Memory, State]):
         facts = tracking.FACTS * config.word_facts
         self.encoder = BiLSTM(emb + facts, config.hidden_dim, glorot, forget_bias=1.0)
         self.W_k = Affine(width + emb, config.attention_dim, glorot, bias_init=None)
-        self.w_z = Affine(width, 1, glorot)
+        self.W_z = Affine(3 * width, config.hidden_dim, glorot)
+        self.w_z = Affine(config.hidden_dim, 1, glorot)
         self.W_0 = Affine(width, 2 * width, glorot)
         self.decoder = LSTMCell(emb + width, width, glorot, forget_bias=1.0)
         self.W_q = Affine(width, config.attention_dim, glorot)
@@ -64,24 +68,34 @@ class Tracker(Network[Memory, State]):
         if self.config.word_facts:
             inputs = tf.concat([x, compiled(Text.facts)(text, article.mask)], axis=-1)
         h = self.encoder(inputs, article.mask)[0].h
-        initial = tf.tanh(self.W_0(general_context(h, article.mask)))
+        general = general_context(h, article.mask)
+        initial = tf.tanh(self.W_0(general))
+        sentence = text.sentence_means(h, article.mask)
+        z = self.w_z(tf.nn.relu(self.W_z(h, sentence, sentence * general[:, None])))
         return Memory(
             text,
             tf.transpose(self.W_k(h, x), [0, 2, 1]),
             h,
-            tf.where(article.mask, self.w_z(h)[..., 0], MASKED),
+            tf.where(article.mask, z[..., 0], MASKED),
             LSTMState(*tf.split(initial, 2, axis=-1)),
         )
 
     def start(self, memory: Memory, decoding: bool = False) -> State:
-        return State(Track.first(memory.text), memory.initial)
+        power = self.config.selection_power * decoding
+        column = tf.zeros_like(memory.selection[:, :1])
+        return State(Track.first(memory.text), memory.initial, column + power)
 
     def step(
         self, memory: Memory, state: State, token: tf.Tensor
     ) -> tuple[State, Features]:
         track = state.track.after(memory.text, token)
         lstm = self.decoder(self._input(memory, track, token), state.lstm)
-        return State(track, lstm), self._features(memory, track, lstm.h)
+        features = self._features(memory, track, lstm.h)
+        # By likelihood alone, the search copies what is easy to foretell and not
+        # what matters. These weights leave P summing to more or less than 1.
+        log_ratio = tf.math.log_sigmoid(memory.selection) - math.log(NEUTRAL)
+        weighted = features.attention * tf.exp(state.power * log_ratio)
+        return State(track, lstm, state.power), features._replace(attention=weighted)
 
     def teacher_force(
         self, article: Article, inputs: tf.Tensor, decoding: bool = False
@@ -122,7 +136,7 @@ class Tracker(Network[Memory, State]):
         return Features(self.W_e(o), p_gen(self.w_gen, o), a, {})
 
     def stored_weights(self) -> dict[str, keras.Variable]:
-        names = ("W_k", "w_z", "W_0", "W_q", "W_o", "W_e", "w_gen")
+        names = ("W_k", "W_z", "w_z", "W_0", "W_q", "W_o", "W_e", "w_gen")
         affines = {name: getattr(self, name) for name in names} | {
             "W_g": self.W_g if self.config.track_copying else None,
             "forward": self.encoder.forward.gates,

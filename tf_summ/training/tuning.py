@@ -14,7 +14,7 @@ from tf_summ.checkpoints import Checkpoint
 from tf_summ.config import Config, check
 from tf_summ.data.batcher import Batcher
 from tf_summ.data.corpus import Corpus
-from tf_summ.decoding.decoder import DECODING_SETTINGS, Decoder
+from tf_summ.decoding.decoder import Decoder, decoding_settings
 from tf_summ.errors import UserError
 from tf_summ.run import Run, RunFolder
 from tf_summ.scoring.folder import DEMO_NOTICE
@@ -114,11 +114,8 @@ class _Measure:
         self._data = self._corpus.digest(self.sample)
 
     def __call__(self, run: Run, checkpoint: Checkpoint, config: Config) -> Trial:
-        key = {
-            name: getattr(config, name)
-            for name in ("max_dec_steps", *DECODING_SETTINGS)
-        }
-        key |= {
+        key = decoding_settings(config) | {
+            "max_dec_steps": config.max_dec_steps,
             "step": checkpoint.step,
             "weights": checkpoint.digest(),
             "data": self._data,

@@ -13,7 +13,7 @@ from tf_summ.config import Config
 from tf_summ.data.batcher import BATCH_SPEC, Batch, Batcher
 from tf_summ.data.corpus import Corpus
 from tf_summ.data.vocab import Vocab
-from tf_summ.decoding.decoder import DECODING_SETTINGS, Decoder
+from tf_summ.decoding.decoder import Decoder, decoding_settings
 from tf_summ.models.losses import batch_losses
 from tf_summ.models.network import AnyNetwork
 from tf_summ.scoring import python
@@ -85,9 +85,11 @@ class Validation:
             self._decoder = Decoder(network, vocab, config)
         # A score only competes with those measured the same way. So the best starts
         # afresh with coverage, which gives up some likelihood to avoid repeats.
-        names = ("select_by", "max_dec_steps", *DECODING_SETTINGS)
-        self._method = {name: getattr(config, name) for name in names}
-        self._method["data"] = corpus.digest(self._sample)
+        self._method = decoding_settings(config) | {
+            "select_by": config.select_by,
+            "max_dec_steps": config.max_dec_steps,
+            "data": corpus.digest(self._sample),
+        }
 
     def __call__(self, step: int, notes: dict[str, Any]) -> Figures:
         figures = self._evaluate(self._batcher.one_pass(self._corpus, self._sample))

@@ -1,0 +1,184 @@
+"""Our own network, against a plain NumPy reading of docs/models.md."""
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from numpy.testing import assert_allclose
+
+from tests import reference, toys
+from tests.reference import START, UNK, join, sigmoid, softmax
+from tests.test_models import step_by_step
+from tf_summ.config import preset
+from tf_summ.data.records import Pair
+from tf_summ.decoding.decoder import Decoder
+from tf_summ.training import schedule
+from tf_summ.training.step import TrainStep
+from tf_summ.training.validation import Evaluator
+
+# Runs that two places spell, a jump back, and a word from nowhere.
+PAIRS = [
+    *toys.PAIRS,
+    Pair("a b c . d a b e . x y f g . a b", "<s> d a b e h x y . a b c . </s>"),
+]
+(PERIOD,) = toys.VOCAB.to_ids(["."])
+
+
+def tracks(article, inputs):
+    """Yields the place and the marks [src_len, 8] after each input."""
+    size = len(article)
+    sentence = np.array([article[:i].count(PERIOD) for i in range(size)])
+    anchor, copied, visited = np.zeros((3, size))
+
+    def before(x, count):
+        return np.array([x[max(0, i - count) : i].sum() for i in range(size)])
+
+    for t in range(1, len(inputs) + 1):
+        said = inputs[:t]
+        run = np.array(
+            [
+                max(
+                    n
+                    for n in range(min(i, t, 8) + 1)
+                    if article[i - n : i] == said[t - n :]
+                )
+                for i in range(1, size + 1)
+            ]
+        )
+        place = (run > 0) * np.exp(3 * run + 2 * before(anchor, 12))
+        place /= place.sum() or 1
+        anchor = place if run.max() >= 2 else anchor
+        here = (sentence == sentence[anchor.argmax()]) * (anchor.max() > 0.6)
+        copied, visited = np.maximum(copied, anchor), np.maximum(visited, here)
+        marks = [before(place, 1), before(run > 0, 1), before(anchor, 12)]
+        marks += [before(anchor, size), here, copied, visited, np.isin(article, said)]
+        yield place, np.transpose(marks)
+
+
+def reading(w, config, article, inputs, power=0.0):
+    """P after each input, and z."""
+
+    def affine(name, *xs):
+        return join(*xs) @ w[f"tracker/{name}/kernel"] + w.get(
+            f"tracker/{name}/bias", 0
+        )
+
+    def cell(name):
+        bias = w[f"tracker/{name}/bias"]
+        return w[f"tracker/{name}/kernel"], bias + np.repeat(
+            [0, 0, 1, 0], len(bias) // 4
+        )
+
+    def emb(word):
+        return 3 * w["tracker/W_V/kernel"][:, word if word < len(toys.VOCAB) else UNK]
+
+    sentence = np.array([article[:i].count(PERIOD) for i in range(len(article))])
+    xs = [
+        join(
+            emb(word),
+            np.eye(24)[sentence[i]],
+            np.eye(10)[article.count(word) - 1],
+            [word not in article[:i]],
+        )
+        for i, word in enumerate(article)
+    ]
+    forward = reference.read(*cell("forward"), xs)[1]
+    hs = np.hstack([forward, reference.read(*cell("backward"), xs[::-1])[1][::-1]])
+    means = [hs[sentence == number].mean(0) for number in sentence]
+    z = np.array(
+        [
+            affine("w_z", np.maximum(affine("W_z", h, m, m * hs.mean(0)), 0))[0]
+            for h, m in zip(hs, means, strict=True)
+        ]
+    )
+    keys = [affine("W_k", h, emb(word)) for h, word in zip(hs, article, strict=True)]
+    s, h = np.split(np.tanh(affine("W_0", hs.mean(0))), 2)
+    found = []
+    for word, (place, marks) in zip(inputs, tracks(article, inputs), strict=True):
+        s, h = reference.lstm(*cell("decoder"), join(emb(word), place @ hs), s, h)
+        e = keys @ affine("W_q", h) / np.sqrt(config.attention_dim)
+        a = softmax(e + z + 4 * marks @ affine("W_g", h))
+        o = np.tanh(affine("W_o", h, a @ hs))
+        p_vocab = softmax(affine("W_V", affine("W_e", o)))
+        a = a * (sigmoid(z) / 0.2) ** power
+        found.append(reference.mix(sigmoid(affine("w_gen", o))[0], p_vocab, a, article))
+    return found, z
+
+
+def losses(w, network):
+    rows = []
+    for example in toys.examples(network, PAIRS):
+        article, inputs = example.article, [START, *example.target[:-1]]
+        ps, z = reading(w, network.config, article, inputs)
+        bigrams = [inputs[t : t + 2] for t in range(len(inputs) - 1)]
+        shared = [
+            article[i : i + 2] in bigrams
+            or (i > 0 and article[i - 1 : i + 1] in bigrams)
+            for i in range(len(article))
+        ]
+        likelihoods = [p[y] for p, y in zip(ps, example.target, strict=True)]
+        selection = np.where(shared, sigmoid(z), sigmoid(-z))
+        rows.append([-np.log(likelihoods).mean(), -np.log(selection).mean()])
+    loss, selection = np.mean(rows, axis=0)
+    total = loss + network.config.selection_weight * selection
+    return {"loss": loss, "selection_loss": selection, "total_loss": total}
+
+
+@pytest.fixture(scope="module")
+def network():
+    return toys.network("best", scale=0.4)
+
+
+def test_every_weight_is_stored_once(network):
+    stored = network.stored_weights().values()
+    assert sorted(map(id, stored)) == sorted(map(id, network.weights))
+
+
+@pytest.mark.parametrize("decoding", [False, True])
+def test_distribution_agrees_with_the_equations(network, decoding):
+    batch, w = toys.batch(network, PAIRS), reference.weights_of(network)
+    found = [p.numpy() for p, _ in step_by_step(network, batch, decoding)]
+    power = network.config.selection_power * decoding
+    for row, example in enumerate(toys.examples(network, PAIRS)):
+        inputs = [START, *example.target[:-1]]
+        ps, _ = reading(w, network.config, example.article, inputs, power)
+        for p, expected in zip(found, ps, strict=False):
+            assert_allclose(p[row, : len(expected)], expected, rtol=5e-4, atol=1e-8)
+            assert not p[row, len(expected) :].any()
+
+
+def test_losses_agree_with_the_equations(network):
+    found = Evaluator(network)([toys.batch(network, PAIRS, size=7)])
+    expected = losses(reference.weights_of(network), network)
+    assert found == pytest.approx(expected, rel=1e-5)
+
+
+def test_gradients_agree_with_finite_differences(network):
+    step, w = TrainStep(network), reference.weights_of(network)
+    batch = toys.batch(network, PAIRS)
+    _, gradients = tf.function(step.gradients, autograph=False)(batch)
+    random = np.random.default_rng(0)
+    for name, gradient in gradients.items():
+        move = 1e-6 * random.normal(size=gradient.shape)
+        up, down = (
+            losses(w | {name: w[name] + sign * move}, network)["total_loss"]
+            for sign in (1, -1)
+        )
+        expected = pytest.approx((up - down) / 2, rel=2e-3)
+        assert np.sum(gradient.numpy() * move) == expected, name
+
+
+def test_blocking_holds_however_much_a_word_is_favoured():
+    network = toys.network("best", selection_power=4, min_dec_steps=12)
+    network.w_z.bias.assign([20.0])
+    config = network.config.replace(max_summary_steps=12)
+    (summary,) = Decoder(network, toys.VOCAB, config)([Pair("x", "")])
+    trigrams = [tuple(summary.words[i : i + 3]) for i in range(10)]
+    assert summary.words[:3] == ["x"] * 3
+    assert len(set(trigrams)) == 10
+
+
+def test_the_linear_schedule_rises_and_then_falls():
+    config = preset("best", lr=1.0)
+    rates = [schedule.learning_rate(config, step, 2000) for step in (0, 49, 1000, 1999)]
+    assert rates == pytest.approx([0.01, 0.5, 0.5, 0.0005])
+    assert schedule.learning_rate(preset("cal"), 1999, 2000) == 0.001
