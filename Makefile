@@ -17,6 +17,7 @@ demo: $(INSTALLED)
 	cd build/demo && ../../$(BIN)/tf-summ --mode=train --model=gcd
 	cd build/demo && ../../$(BIN)/tf-summ --mode=decode > /dev/null
 	$(BIN)/tf-summ-score build/demo/log/demo-gcd/decode_* --lead3 --samples=3
+	cd build/demo && ../../$(BIN)/tf-summ --mode=summarize --input=../../docs/article.txt
 
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile

@@ -96,11 +96,11 @@ def test_bad_files_are_named(tf_summ, content, message):
     )
 
 
-def test_a_demo_run_is_not_taken_unasked(tf_summ):
+def test_a_demo_run_gives_way_to_the_shipped_model(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     config = Path("log/gcd/config.json")
     config.write_text(json.dumps(json.loads(config.read_text()) | {"demo": True}))
-    with pytest.raises(package.UserError, match="but the demo run"):
-        package.Summarizer.load()
+    assert package.Summarizer.load().run.folder.path.name == "shipped"
 
 
 def test_the_export_gives_the_same_tokens_without_our_package(tf_summ, expected):
