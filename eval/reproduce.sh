@@ -27,13 +27,24 @@ for name in "${runs[@]}"; do
   tf-summ --mode=train --log_root="$out" --exp_name="$name" --data_path="$data" \
     --model="${name%%-*}" ${own_flags[$name]:-} "$@"
 done
+
+# The finished decodes of a run's present best checkpoint on the whole test split.
+finished() {
+  local step
+  step=$(sed -n '1s/.*-\([0-9]*\)"/\1/p' "$out/$1/eval/checkpoint_best")
+  for file in "$out/$1"/decode_test_*_ckpt-"$step"{,_*}/ROUGE_results.txt; do
+    if [[ -f $file && $file != *_first[0-9]* ]]; then dirname "$file"; fi
+  done
+}
 for name in "${runs[@]}"; do
-  results=("$out/$name"/decode_test_*/ROUGE_results.txt)
-  if ((${#results[@]} == 0)); then
+  if [[ -z $(finished "$name") ]]; then
     tf-summ --mode=decode --log_root="$out" --exp_name="$name" --data_path="$data"
-    results=("$out/$name"/decode_test_*/ROUGE_results.txt)
   fi
-  decoded[$name]=$(dirname "${results[0]}")
+  decoded[$name]=$(finished "$name")
+  if [[ ! -d ${decoded[$name]} ]]; then
+    echo "error: $out/$name has several test decodes; move all but one away." >&2
+    exit 1
+  fi
 done
 
 # Gains are measured over the first system named.

@@ -175,6 +175,8 @@ def test_folder_names(config, data, name):
         ("train --emb_dim=7", "--emb_dim=7 contradicts log/pg"),
         ("train --exp_name=new --data_path=log/pg/vocab", "not a .bin"),
         ("decode --noise_at_decode", "--noise_at_decode does nothing in pg"),
+        ("train --model=best --coverage=1", "--coverage does nothing in best"),
+        ("train --init_from=log/pg", "would train log/pg itself"),
         ("decode --exp_name=pg --model=pgc", "--model=pgc contradicts log/pg"),
         ("decode --vocab_size=20", "--vocab_size=20 contradicts"),
         ("decode --vocab_path=missing", "missing: No such file"),

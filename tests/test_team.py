@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -120,6 +121,17 @@ def test_two_workers_resume_after_a_kill_and_give_the_weights_of_one(
     assert "validation" not in other_log
     tf_summ("train", exp_name="one", **flags)
     assert_same_run("two", "one")
+
+
+def test_a_signal_to_any_worker_saves_and_stops_all(tf_summ, flags, start_workers):
+    flags |= {"model": "pg", "max_steps": 100_000, "val_every_steps": 100_000}
+    chief, other = start_workers(flags, flags)
+    while not files.read_rows(Path("log/two/train/metrics.jsonl")):
+        assert chief.poll() is None, ending(chief)
+        time.sleep(0.05)
+    other.send_signal(signal.SIGINT)
+    assert [ending(process)[1] for process in (chief, other)] == [130, 130]
+    assert tensors("log/two/train")["global_step"] == logged("two")[-1]["step"]
 
 
 def test_workers_that_differ_are_refused(tf_summ, flags, start_workers):

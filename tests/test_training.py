@@ -11,8 +11,11 @@ import pytest
 import tensorflow as tf
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from tests import toys
 from tf_summ import files
 from tf_summ.config import preset
+from tf_summ.data.records import Pair
+from tf_summ.decoding.decoder import Decoder
 from tf_summ.run import RunFolder
 from tf_summ.training import evaluation, schedule
 from tf_summ.training.step import TrainStep
@@ -222,3 +225,13 @@ def test_the_script_is_quiet_and_debug_finds_the_first_inf(tmp_path, tiny):
         "Detected Infinity or NaN"
         in run("--max_steps=9", "--lr=1e38", "--debug").stderr
     )
+
+
+def test_other_lengths_trace_nothing_again():
+    network = toys.network("gcd", min_dec_steps=1, max_summary_steps=3)
+    step, decoder = TrainStep(network), Decoder(network, toys.VOCAB)
+    for pairs in (toys.PAIRS[1:2], [*toys.PAIRS, Pair("a " * 70, "<s> b </s>")]):
+        step(toys.batch(network, pairs))
+        list(decoder(pairs))
+    for graph in (step.graph, decoder.search.graph):
+        assert graph.experimental_get_tracing_count() == 1

@@ -108,7 +108,7 @@ def _tune(arguments: Arguments) -> None:
     beams = _numbers(arguments, "beam_sizes", int)
 
     command.load_tensorflow()
-    from tf_summ import settings
+    from tf_summ import hardware, settings
     from tf_summ.training import tuning
 
     run = settings.for_training({"keep_epochs": True} | given)
@@ -116,7 +116,8 @@ def _tune(arguments: Arguments) -> None:
     if settled and "suppression_weights" not in given:
         weights = []
     grid = tuning.Grid(weights, penalties, beams)
-    print(tuning.tune(run, grid, given.get("val_examples", 0)))
+    with hardware.used(given):
+        print(tuning.tune(run, grid, given.get("val_examples", 0)))
 
 
 def _numbers(arguments: Arguments, name: str, kind: type) -> list[Any]:

@@ -92,6 +92,8 @@ def load_tensorflow(quiet: bool = True) -> None:
     """Imports TensorFlow as a command wants it. Library code never calls this."""
     # A step frees and takes thousands of buffers; this allocator keeps their pages.
     os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
+    # So that eval or decode can share a GPU with a trainer.
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     os.environ["KERAS_BACKEND"] = "tensorflow"
     stderr = os.dup(2)
     try:

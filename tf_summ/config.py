@@ -86,7 +86,7 @@ def _setting(default: T, doc: str, **rules: Any) -> T:
     """A field with its help text and its rules.
 
     The rules are `low` and `high` (inclusive), `above` (exclusive), `choices`, `only`
-    for a setting that one network alone reads, and `fixed` for one that gives the
+    for a setting that only the networks named read, and `fixed` for one that gives the
     weights their shape or meaning, so that a run cannot change it.
     """
     return dataclasses.field(default=default, metadata={"doc": doc, **rules})
@@ -106,9 +106,14 @@ class Config:
     )
     pointer_gen: bool = _setting(True, "Copy words from the article.", fixed=True)
     general_context: bool = _setting(
-        False, "Show the network the mean of the encoder's states.", fixed=True
+        False,
+        "Show the network the mean of the encoder's states.",
+        fixed=True,
+        only="pg cal",
     )
-    coverage: bool = _setting(False, "Use coverage; when training, from now on.")
+    coverage: bool = _setting(
+        False, "Use coverage; when training, from now on.", only="pg cal"
+    )
     hidden_dim: int = _setting(256, "Width of the LSTMs.", low=2, high=4096, fixed=True)
     emb_dim: int = _setting(
         128, "Width of the embedding.", low=1, high=4096, fixed=True
@@ -120,6 +125,7 @@ class Config:
         "both",
         "Which of the decoder's states attention reads.",
         choices=("both", "cell"),
+        only="pg cal",
         fixed=True,
     )
     encoder_layers: int = _setting(
@@ -279,11 +285,16 @@ class Config:
         "What XLA compiles; auto is kernels on a CPU and whole steps on a GPU.",
         choices=("auto", "kernels", "whole"),
     )
+    search_batch: int = _setting(
+        0, "Articles to decode at once; 0 to suit the device.", low=0, high=4096
+    )
 
     def __post_init__(self) -> None:
         check(dataclasses.asdict(self))
         for field in dataclasses.fields(self):
-            unread = field.metadata.get("only", self.network) != self.network
+            unread = (
+                self.network not in field.metadata.get("only", self.network).split()
+            )
             if unread and getattr(self, field.name) != field.default:
                 raise UserError(
                     f"--{field.name} does nothing in {self.model}; leave it out."
@@ -294,6 +305,11 @@ class Config:
         return math.ceil(self.attention_scale * self.hidden_dim)
 
     @property
+    def part_size(self) -> int:
+        """How many examples one device is asked to hold at a time, at most."""
+        return math.ceil(self.batch_size / self.accumulation_steps)
+
+    @property
     def query_dim(self) -> int:
         return self.hidden_dim * (2 if self.attention_query == "both" else 1)
 
@@ -302,7 +318,7 @@ class Config:
 
 
 FIELDS = frozenset(field.name for field in dataclasses.fields(Config))
-HARDWARE = ("precision", "xla")
+HARDWARE = ("precision", "xla", "search_batch")
 FIXED = tuple(f.name for f in dataclasses.fields(Config) if f.metadata.get("fixed"))
 
 

@@ -1,13 +1,16 @@
 """What this machine computes with, and what `auto` means on it."""
 
+import contextlib
 import logging
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import tensorflow as tf
 
-from tf_summ.config import Config
+from tf_summ.config import HARDWARE, Config, Flags
+from tf_summ.errors import UserError
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +34,23 @@ def compiles_whole(config: Config) -> bool:
     On a CPU, a graph that calls small compiled pieces is faster.
     """
     return bool(_gpu_details()) if config.xla == "auto" else config.xla == "whole"
+
+
+@contextlib.contextmanager
+def used(flags: Flags) -> Iterator[None]:
+    """Around a command: names the hardware, and says so when its memory runs out."""
+    config = Config(**{name: flags[name] for name in HARDWARE if name in flags})
+    announce(config)
+    # Recent GPUs would otherwise keep only 10 bits of a float32 product's operands.
+    exact = precision(config) == "float32"
+    tf.config.experimental.enable_tensor_float_32_execution(not exact)
+    try:
+        yield
+    except (tf.errors.ResourceExhaustedError, MemoryError) as error:
+        raise UserError(
+            "Out of memory; raise --accumulation_steps, or lower --search_batch or "
+            "--max_enc_steps. The same command then resumes."
+        ) from error
 
 
 def announce(config: Config) -> None:

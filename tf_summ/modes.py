@@ -4,10 +4,8 @@ import json
 import logging
 from pathlib import Path
 
-import tensorflow as tf
-
 from tf_summ import hardware, settings
-from tf_summ.config import HARDWARE, Config, Flags
+from tf_summ.config import Flags
 from tf_summ.data.corpus import Corpus
 from tf_summ.decoding import job
 from tf_summ.errors import UserError
@@ -22,12 +20,8 @@ log = logging.getLogger(__name__)
 
 
 def run_mode(mode: str, flags: Flags) -> None:
-    asked = Config(**{name: flags[name] for name in HARDWARE if name in flags})
-    hardware.announce(asked)
-    # Recent GPUs would otherwise keep only 10 bits of a float32 product's operands.
-    tf.config.experimental.enable_tensor_float_32_execution(
-        hardware.precision(asked) != "float32"
-    )
+    if mode == "export":  # It may be served on other hardware than this.
+        flags = {"precision": "float32", "xla": "kernels", **flags}
     modes = {
         "train": train,
         "eval": evaluate,
@@ -35,7 +29,8 @@ def run_mode(mode: str, flags: Flags) -> None:
         "summarize": summarize,
         "export": export,
     }
-    modes[mode](flags)
+    with hardware.used(flags):
+        modes[mode](flags)
 
 
 def train(flags: Flags) -> None:
@@ -101,8 +96,7 @@ def export(flags: Flags) -> None:
 
     if "export_dir" not in flags:
         raise UserError("--mode=export needs --export_dir.")
-    # The model may be served on other hardware than it is exported on.
-    run = settings.for_decoding({"precision": "float32", "xla": "kernels", **flags})
+    run = settings.for_decoding(flags)
     network = run.network(settings.checkpoint(run, flags))
     saved_model.export(run, network, Path(flags["export_dir"]).expanduser())
     log.info("Exported to %s.", flags["export_dir"])

@@ -106,8 +106,8 @@ class Batcher:
 
     def one_pass(self, corpus: Corpus, indices: Iterable[int]) -> Iterator[Batch]:
         """Batches that hold each of `indices` once."""
-        plan = _chunks(_by_length(corpus, indices), self.config.batch_size)
-        return self.batches(corpus, plan)
+        plan = _chunks(_by_length(corpus, indices), self.config.part_size)
+        return self.batches(corpus, plan, self.config.part_size)
 
     def batches(
         self, corpus: Corpus, plan: Iterable[list[int]], rows: int = 0

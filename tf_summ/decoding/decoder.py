@@ -74,6 +74,7 @@ class Decoder:
         self.batch_size = min(steps * BATCH_STEP, MAX_ARTICLES)
         if self.search.whole:
             self.batch_size *= WHOLE_FACTOR
+        self.batch_size = config.search_batch or self.batch_size
         self._replay = tf.function(
             lambda batch: network.teacher_force(batch.article, batch.inputs, True),
             input_signature=[BATCH_SPEC],

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tf_summ import files
+from tf_summ import files, hardware
 from tf_summ.checkpoints import Checkpoint
 from tf_summ.config import Config, preset
 from tf_summ.data.corpus import Corpus
@@ -60,6 +60,8 @@ def decode(
         | {"selected_by": checkpoint.notes.get("selected_by")}
         | {"articles": len(corpus), "data": corpus.digest(range(len(corpus)))}
     )
+    precision = hardware.precision(config)
+    settings["mixed_precision"] = None if precision == "float32" else precision
     with files.locked(folder.path):
         done = folder.begin(settings)
         log.info("Decoding into %s, from article %d.", folder.path, done)

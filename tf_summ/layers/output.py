@@ -105,6 +105,15 @@ def _mix(
     return add_at(generated, article, (1 - p_gen) * a)
 
 
+def first_places(ids: tf.Tensor, vocab_size: int) -> tf.Tensor:
+    """Where each of an article's words first stands; [batch, src_len], as `ids` is."""
+    size, length = tf.unstack(tf.shape(ids))
+    words = ids + (vocab_size + length) * tf.range(size)[:, None]
+    positions = tf.broadcast_to(tf.range(length), [size, length])
+    count = size * (vocab_size + length)
+    return tf.gather(tf.math.unsorted_segment_min(positions, words, count), words)
+
+
 def add_at(x: tf.Tensor, ids: tf.Tensor, amounts: tf.Tensor) -> tf.Tensor:
     """Adds `amounts` [..., n] to `x` [..., words] at `ids`, which may repeat."""
     shape = tf.unstack(tf.shape(x))

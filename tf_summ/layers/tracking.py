@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from tf_summ.layers.output import add_at, first_places
+
 # A run of copied words is counted up to this length.
 LONGEST_RUN = 8.0
 # This many positions after the anchor count as near it.
@@ -28,21 +30,20 @@ class Text(NamedTuple):
         ends = tf.cast(ids == period, tf.float32)
         return cls(ids, tf.cumsum(ends, axis=1, exclusive=True))
 
-    def facts(self, mask: tf.Tensor) -> tf.Tensor:
+    def facts(self, mask: tf.Tensor, vocab_size: int) -> tf.Tensor:
         """What an LSTM cannot count, [batch, src_len, FACTS].
 
         A word's sentence, how often the article has the word, and whether this is
         its first use.
         """
-        same = (self.ids[:, :, None] == self.ids[:, None, :]) & mask[:, None, :]
-        same = tf.cast(same, tf.float32)
-        positions = tf.range(tf.shape(mask)[1])
-        before = tf.where(positions < positions[:, None], same, 0.0)
+        first, real = first_places(self.ids, vocab_size), tf.cast(mask, tf.float32)
+        uses = tf.gather(add_at(tf.zeros_like(real), first, real), first, batch_dims=1)
+        is_first = first == tf.range(tf.shape(mask)[1])
         return tf.concat(
             [
                 _one_hot(self.sentence, SENTENCES),
-                _one_hot(tf.reduce_sum(same, -1) - 1, REPEATS),
-                1 - tf.reduce_max(before, -1, keepdims=True),
+                _one_hot(uses - 1, REPEATS),
+                tf.cast(is_first, tf.float32)[..., None],
             ],
             axis=-1,
         )

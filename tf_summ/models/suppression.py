@@ -12,7 +12,13 @@ import tensorflow as tf
 
 from tf_summ.data.batcher import Batch
 from tf_summ.layers.compiling import compiled, constant, with_gradient
-from tf_summ.layers.output import Features, PointerMixture, Softmax, add_at
+from tf_summ.layers.output import (
+    Features,
+    PointerMixture,
+    Softmax,
+    add_at,
+    first_places,
+)
 
 
 class Counts(NamedTuple):
@@ -25,11 +31,7 @@ class Counts(NamedTuple):
     @classmethod
     def of(cls, batch: Batch, vocab_size: int, count_summary_oovs: bool) -> "Counts":
         ids = batch.article.ids
-        size, length = tf.unstack(tf.shape(ids))
-        words = ids + (vocab_size + length) * tf.range(size)[:, None]
-        positions = tf.broadcast_to(tf.range(length), [size, length])
-        count = size * (vocab_size + length)
-        first = tf.gather(tf.math.unsorted_segment_min(positions, words, count), words)
+        first = first_places(ids, vocab_size)
         oovs = tf.maximum(tf.reduce_max(ids, axis=1) + 1 - vocab_size, 0)
         counted = batch.summary_oovs if count_summary_oovs else oovs
         return cls(

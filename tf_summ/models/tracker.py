@@ -66,7 +66,8 @@ class Tracker(Network[Memory, State]):
         text = Text.of(article.ids, self.period)
         x = inputs = self._embed(article.ids)
         if self.config.word_facts:
-            inputs = tf.concat([x, compiled(Text.facts)(text, article.mask)], axis=-1)
+            facts = text.facts(article.mask, self.mixture.vocab_size)
+            inputs = tf.concat([x, facts], axis=-1)
         h = self.encoder(inputs, article.mask)[0].h
         general = general_context(h, article.mask)
         initial = tf.tanh(self.W_0(general))

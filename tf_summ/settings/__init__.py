@@ -22,6 +22,11 @@ def for_training(flags: Flags) -> Run:
     folder = places.named_run(flags) or places.new_run({**inherited, **flags}, has_data)
     saved = values.saved_by(folder)
     origin, initial = folder, None
+    if source and source.path.resolve() == folder.path.resolve():
+        raise UserError(
+            f"--init_from would train {source.path} itself; name the new run with "
+            "--exp_name."
+        )
     if source and not saved:
         origin, saved, initial = source, inherited, source.checkpoint()
     elif source:

@@ -29,7 +29,8 @@ def saved_by(folder: RunFolder) -> dict[str, Any]:
 
 def inherited_from(folder: RunFolder) -> dict[str, Any]:
     """What a new run takes over with another's weights."""
-    names = {*FIXED, "model", "vocab_size", "coverage", "strip_punctuation"}
+    names = {*FIXED, "model", "vocab_size", "coverage"}
+    names |= {"strip_punctuation", "initial_attention"}
     return {name: value for name, value in saved_by(folder).items() if name in names}
 
 

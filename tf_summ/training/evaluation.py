@@ -32,7 +32,7 @@ def has_chosen(folder: RunFolder) -> bool:
 
 def watch(run: Run, corpus: Corpus) -> None:
     """Scores the newest checkpoint a batch at a time, until it is interrupted."""
-    batcher = Batcher(run.vocab, run.config)
+    batcher = Batcher(run.vocab, run.config.replace(batch_size=run.config.part_size))
     plan = (b for epoch in itertools.count() for b in batcher.epoch(corpus, epoch))
     events = Events(run.folder.best.folder)
     loaded, average = None, None

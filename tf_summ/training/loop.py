@@ -54,6 +54,9 @@ def resume(
             weights | {n: v for n, v in stored if n in checkpoint.shapes}
         )
     else:
+        log.info(
+            "%s has no state of this optimiser; it starts afresh.", checkpoint.prefix
+        )
         checkpoint.restore(weights)
     return step
 
@@ -79,6 +82,12 @@ class Trainer:
         else:
             log.warning(
                 "No val_* data and no --val_path: the last weights count as best."
+            )
+        if run.folder.trained_at and not run.folder.latest.index.exists():
+            log.warning(
+                "%s has a best checkpoint but no latest, so it starts over; "
+                "--restore_best_model=1 would go on from the best.",
+                run.folder.path,
             )
         self.position = Position.of(run.folder.latest.current()).within(
             len(self.corpus)
@@ -109,7 +118,13 @@ class Trainer:
             until = min(start, self.end) if config.coverage and not due else self.end
             if config.coverage and due and start:
                 log.info("Coverage is on.")
-            self._train(resume(run, config.coverage and due, latest, self.team), until)
+            elif config.model == "pgc" and not latest and due:
+                log.warning("Coverage from step 0 often makes a model repeat itself.")
+            train_step = resume(run, config.coverage and due, latest, self.team)
+            if latest is run.initial is not None and self.team.is_chief:
+                # Or a kill before the first save would lose the start it was given.
+                folder.latest.save(train_step.stored(), 0, self.position.notes)
+            self._train(train_step, until)
             self.team.wait()  # For the chief's checkpoint.
         log.info(
             "%s is finished at step %d; raise --%s to train on.",
@@ -158,6 +173,9 @@ class Trainer:
                         self.position.step,
                     )
                     raise KeyboardInterrupt
+        # A signal during the stretch's last validation; the save has followed it.
+        if team.any(interrupted.is_set()) and until < self.end:
+            raise KeyboardInterrupt
 
     def _plan(self, position: Position) -> Iterator[list[int]]:
         yield from self.batcher.epoch(self.corpus, position.epoch, position.example)

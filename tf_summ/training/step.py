@@ -148,16 +148,16 @@ class TrainStep:
         first = of_part(0)
         if config.accumulation_steps == 1:
             return first
-        # That part only gives the sums their shapes; were it run, the loop's first
-        # would be in memory beside it.
-        zeros = tf.nest.map_structure(lambda x: tf.zeros(x.shape), first)
+        # The loop must wait for that part, or two would be in memory together.
+        with tf.control_dependencies(tf.nest.flatten(first)):
+            second = tf.identity(1)
         return tf.while_loop(
             lambda index, _: index < config.accumulation_steps,
             lambda index, sums: (
                 index + 1,
                 tf.nest.map_structure(tf.add, sums, of_part(index)),
             ),
-            (0, zeros),
+            (second, first),
             parallel_iterations=1,
         )[1]
 

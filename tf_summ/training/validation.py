@@ -73,7 +73,9 @@ class Validation:
         self, network: AnyNetwork, vocab: Vocab, corpus: Corpus, best: Store, rows: int
     ) -> None:
         """`rows` is how many examples one device takes at a time."""
-        config = for_selection(network.config).replace(batch_size=rows)
+        config = for_selection(network.config).replace(
+            batch_size=rows, accumulation_steps=1
+        )
         self._network = network
         self._corpus = corpus
         self._best = best
