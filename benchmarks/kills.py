@@ -19,11 +19,16 @@ from tf_summ import command, files
 
 KILLS = 30
 TRAIN = """
-    --model=pgc --coverage_from_step=300 --hidden_dim=8 --emb_dim=6 --batch_size=8
+    --model=pgc --coverage_from_step=150 --hidden_dim=8 --emb_dim=6 --batch_size=8
     --max_enc_steps=20 --max_dec_steps=4 --max_examples=300 --max_steps=900
     --save_every_steps=1 --val_every_steps=100 --val_examples=8 --log_every_steps=1
 """
 DECODE = "--mode=decode --max_examples=32 --min_dec_steps=5 --max_dec_steps=12"
+
+
+def _saved(folder: Path) -> str:
+    index = folder / "log/killed/train/checkpoint"
+    return files.read_text(index).split('"')[1] if index.exists() else ""
 
 
 def main(folder: Path) -> None:
@@ -31,18 +36,17 @@ def main(folder: Path) -> None:
     script = [sys.executable, str(timing.ROOT / "run_summarization.py")]
     for kill in range(KILLS):
         args = [*script, *TRAIN.split(), "--exp_name=killed"]
-        with subprocess.Popen(
-            args, cwd=folder, stderr=subprocess.PIPE, text=True
-        ) as run:
-            starting = kill % 5 == 4
-            lines = () if starting else run.stderr or ()
-            first = next((line for line in lines if line.startswith("step")), "start")
-            time.sleep(moments.uniform(0, 5 if starting else 1.5))
+        with subprocess.Popen(args, cwd=folder, stderr=subprocess.DEVNULL) as run:
+            # Most wait for a new checkpoint, or compiling would take every kill.
+            starting, before = kill % 5 == 4, _saved(folder)
+            while not starting and _saved(folder) == before and run.poll() is None:
+                time.sleep(0.02)
+            time.sleep(moments.uniform(0, 6 if starting else 0.8))
             if run.poll() is not None:
                 sys.exit(f"The run ended with status {run.returncode} before its kill.")
             run.kill()
         saving = any(folder.glob("log/killed/*/.draft"))
-        print(f"Kill {kill + 1}: after {first.split('/')[0]}" + ", in a save" * saving)
+        print(f"Kill {kill + 1}: {_saved(folder)}" + ", in a save" * saving)
 
     command.load_tensorflow()
     import tensorflow as tf

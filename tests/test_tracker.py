@@ -6,7 +6,7 @@ import tensorflow as tf
 from numpy.testing import assert_allclose
 
 from tests import reference, toys
-from tests.reference import START, UNK, join, sigmoid, softmax
+from tests.reference import START, STOP, UNK, join, sigmoid, softmax
 from tests.test_models import step_by_step
 from tf_summ.config import preset
 from tf_summ.data.records import Pair
@@ -168,13 +168,24 @@ def test_gradients_agree_with_finite_differences(network):
 
 
 def test_blocking_holds_however_much_a_word_is_favoured():
-    network = toys.network("best", selection_power=4, min_dec_steps=12)
+    network = toys.network("best", selection_power=4, min_dec_steps=12, min_dec_share=0)
     network.w_z.bias.assign([20.0])
     config = network.config.replace(max_summary_steps=12)
     (summary,) = Decoder(network, toys.VOCAB, config)([Pair("x", "")])
     trigrams = [tuple(summary.words[i : i + 3]) for i in range(10)]
     assert summary.words[:3] == ["x"] * 3
     assert len(set(trigrams)) == 10
+
+
+def test_the_fewest_tokens_follow_a_short_article():
+    network = toys.network("best", min_dec_steps=5, beam_size=2, max_summary_steps=9)
+    network.w_gen.bias.assign([20.0])
+    bias = network.mixture.W_V.bias
+    bias.assign(bias + 30 * (np.arange(len(toys.VOCAB)) == STOP))
+    config = network.config.replace(length_norm="wu", length_penalty=0)
+    pairs = [Pair("a b " * count, "") for count in (1, 5, 40)]
+    found = Decoder(network, toys.VOCAB, config)(pairs)
+    assert [len(summary.words) for summary in found] == [1, 3, 5]
 
 
 def test_the_linear_schedule_rises_and_then_falls():

@@ -72,10 +72,11 @@ PRESETS["best"] = {
     "lr_schedule": "linear",
     "trunc_norm_init_std": 0.05,
     "selection_weight": 5.0,
-    "selection_power": 0.5,
+    "selection_power": 0.8,
     "min_prob": 1e-10,
     "beam_size": 4,
     "min_dec_steps": 50,
+    "min_dec_share": 0.25,
     "max_summary_steps": 120,
     "block_ngrams": 3,
     "block_unk": True,
@@ -248,6 +249,9 @@ class Config:
     # Decoding.
     beam_size: int = _setting(4, "Width of the beam.", low=1, high=100)
     min_dec_steps: int = _setting(35, "Fewest tokens before STOP.", low=0)
+    min_dec_share: float = _setting(
+        0.0, "Cap that at this share of a short article; 0 for off.", low=0, high=1
+    )
     max_summary_steps: int = _setting(
         100,
         "Most tokens to decode; max_dec_steps sets it in decode mode.",

@@ -137,7 +137,7 @@ class BeamSearch:
         )
         live = possible & (token != STOP)
         reached = tf.cumsum(tf.cast(live, tf.int32), exclusive=True) < beam
-        result = possible & ~live & reached & (t >= config.min_dec_steps)
+        result = possible & ~live & reached & (t >= _fewest(progress.article, config))
 
         live_log_prob, kept = _top(tf.where(live, log_prob, IMPOSSIBLE), beam)
         parent = _by_article(parent, kept)
@@ -167,6 +167,15 @@ class BeamSearch:
             results=results,
             searching=alive & (results < beam),
         )
+
+
+def _fewest(article: Article, config: Config) -> tf.Tensor:
+    """How many tokens must come before STOP, [batch]."""
+    if not config.min_dec_share:
+        return config.min_dec_steps
+    length = tf.reduce_sum(tf.cast(article.mask, tf.float32), axis=1)
+    fewest = tf.cast(tf.math.ceil(config.min_dec_share * length), tf.int32)
+    return tf.minimum(fewest, config.min_dec_steps)
 
 
 def _length_norm(produced: tf.Tensor, config: Config) -> tf.Tensor:

@@ -42,9 +42,9 @@ _SETTINGS = (
 def decoding_settings(config: Config) -> dict[str, Any]:
     """All that changes a summary, given the weights and the article.
 
-    Stored scores and decodes are matched by these, so a network's must not change.
+    Stored scores and decodes are matched by these, so later settings count only if on.
     """
-    own = ["selection_power"] if config.network == "tracker" else []
+    own = [n for n in ("selection_power", "min_dec_share") if getattr(config, n)]
     return {name: getattr(config, name) for name in [*_SETTINGS, *own]}
 
 

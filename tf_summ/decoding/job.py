@@ -33,6 +33,7 @@ _BEYOND = {
     "length_penalty": "penalty{:g}",
     "max_summary_words": "cut{}",
     "noise_at_decode": "noise",
+    "min_dec_share": "share{:g}",
     "selection_power": "select{:g}",
     "strip_punctuation": "nopunct",
     "max_examples": "first{}",
