@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test lint
+.PHONY: install demo test test-all lint
 
 install: $(INSTALLED)
 
@@ -20,7 +20,13 @@ demo: $(INSTALLED)
 	cd build/demo && ../../$(BIN)/tf-summ --mode=summarize --input=../../docs/article.txt
 
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses=2 --dist=loadfile
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile -m 'not slow'
+
+# TensorFlow imports JAX wherever it finds it, so JAX has an environment of its own.
+test-all: $(INSTALLED)
+	$(PYTHON) -m venv build/jax && build/jax/bin/pip install --quiet 'jax~=0.10.2'
+	TF_SUMM_JAX_PYTHON=$(CURDIR)/build/jax/bin/python \
+		$(BIN)/pytest --numprocesses=2 --dist=loadfile
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -33,7 +33,14 @@ def assert_same_training(one, other):
         np.testing.assert_allclose(weight, expected[name], atol=1e-5, err_msg=name)
 
 
-@pytest.mark.parametrize("model", ["gcdc", "cal", "best"])
+@pytest.mark.parametrize(
+    "model",
+    [
+        "cal",
+        pytest.param("gcdc", marks=pytest.mark.slow),
+        pytest.param("best", marks=pytest.mark.slow),
+    ],
+)
 def test_compiling_whole_changes_neither_training_nor_search(model):
     whole, kernels = (trained(model, xla=x, **SEARCH) for x in ("whole", "kernels"))
     assert_same_training(whole, kernels)
@@ -48,7 +55,8 @@ def test_compiling_whole_changes_neither_training_nor_search(model):
 
 
 @pytest.mark.parametrize(
-    ("model", "parts", "xla"), [("seq2seq", 3, "kernels"), ("pg", 5, "whole")]
+    ("model", "parts", "xla"),
+    [("seq2seq", 3, "kernels"), pytest.param("pg", 5, "whole", marks=pytest.mark.slow)],
 )
 def test_accumulation_gives_the_whole_batchs_update(model, parts, xla):
     """The parts are unequal, and one of five holds nothing but a filler."""
@@ -57,7 +65,11 @@ def test_accumulation_gives_the_whole_batchs_update(model, parts, xla):
 
 
 @pytest.mark.parametrize(
-    ("precision", "error"), [("mixed_bfloat16", 2e-2), ("mixed_float16", 3e-3)]
+    ("precision", "error"),
+    [
+        ("mixed_bfloat16", 2e-2),
+        pytest.param("mixed_float16", 3e-3, marks=pytest.mark.slow),
+    ],
 )
 def test_only_products_are_in_half_precision(precision, error):
     exact, _ = trained("cal")
@@ -94,6 +106,7 @@ def test_an_overflow_skips_the_update_and_halves_the_scale():
     assert scale.numpy() > 4
 
 
+@pytest.mark.slow
 def test_a_run_opens_in_any_precision_and_keeps_none(tf_summ, tiny):
     first = tf_summ("train", max_steps=2, precision="mixed_float16", **tiny)
     assert first.err.startswith("Device: CPU; mixed_float16.")

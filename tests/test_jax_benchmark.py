@@ -18,6 +18,7 @@ def output(*args):
     return result.stdout
 
 
+@pytest.mark.slow
 def test_jax_trains_and_decodes_as_tensorflow_does(tf_summ, tiny):
     if not (python := os.environ.get("TF_SUMM_JAX_PYTHON")):
         pytest.skip("TF_SUMM_JAX_PYTHON is unset")

@@ -57,7 +57,11 @@ def assert_same_run(name, other):
 
 
 @pytest.mark.parametrize(
-    "changes", [{}, {"xla": "whole", "optimizer": "adam", "lr": 0.001}]
+    "changes",
+    [
+        pytest.param({}, marks=pytest.mark.slow),
+        {"xla": "whole", "optimizer": "adam", "lr": 0.001},
+    ],
 )
 def test_two_devices_give_the_weights_of_one(tf_summ, flags, changes):
     flags |= changes
@@ -123,6 +127,7 @@ def test_two_workers_resume_after_a_kill_and_give_the_weights_of_one(
     assert_same_run("two", "one")
 
 
+@pytest.mark.slow
 def test_a_signal_to_any_worker_saves_and_stops_all(tf_summ, flags, start_workers):
     flags |= {"model": "pg", "max_steps": 100_000, "val_every_steps": 100_000}
     chief, other = start_workers(flags, flags)
