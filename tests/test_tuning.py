@@ -31,6 +31,7 @@ def trials(monkeypatch):
     return seen
 
 
+@pytest.mark.slow
 def test_cal_chooses_a_weight_an_epoch_and_a_penalty(call, tiny, trials):
     flags = tiny | {"model": "cal", "epochs": 1, "suppression_weights": "0.1,0.5"}
     flags["length_penalties"] = "0.8,1.4,1.2"
