@@ -88,7 +88,7 @@ class Decoder:
         pairs = iter(pairs)
         while group := list(itertools.islice(pairs, self.batch_size)):
             examples = list(map(self.batcher.example, group))
-            found = self.search(self.article(examples))[: len(group)]
+            found = self.search(self._article(examples))[: len(group)]
             limit = self.batcher.config.max_summary_words or None
             outputs = [
                 e._replace(target=ids[:limit])
@@ -102,7 +102,7 @@ class Decoder:
                 words = self.batcher.vocab.to_words(ids, output.oovs)
                 yield Summary(pair, words, log_prob, output.oovs, *trace)
 
-    def article(self, examples: list[Example]) -> Article:
+    def _article(self, examples: list[Example]) -> Article:
         """A whole search gets few sizes of batch, filled up by repeating examples."""
         if self.search.whole:
             size = min(1 << (len(examples) - 1).bit_length(), self.batch_size)

@@ -112,7 +112,8 @@ class Trainer:
             )
         while self.position.step < self.end:
             latest = folder.latest.current() or run.initial
-            self.team.require_same(self._facts(latest))
+            if self.team.workers > 1:
+                self.team.require_same(self._facts(latest))
             start = schedule.coverage_start(config, self.end)
             due = self.position.step >= start or bool(latest and latest.has_coverage)
             until = min(start, self.end) if config.coverage and not due else self.end
