@@ -44,10 +44,13 @@ class Affine(Layer):
 
     def call(self, *inputs: tf.Tensor, rows: slice = slice(None)) -> tf.Tensor:
         """With `rows`, only those inputs' share; the first inputs' includes b."""
-        kernel, *bias = self.weights
-        kernel = kernel if rows == slice(None) else kernel[rows]
-        tensors = [tf.cast(kernel, self.product_dtype), *([] if rows.start else bias)]
+        tensors = [self.operand(rows), *([] if rows.start else self.weights[1:])]
         return shared(_affine, tensors, tf.concat(inputs, axis=-1))
+
+    def operand(self, rows: slice) -> tf.Tensor:
+        """Those rows of W, in the precision of products."""
+        kernel = self.kernel if rows == slice(None) else self.kernel[rows]
+        return tf.cast(kernel, self.product_dtype)
 
 
 def _affine(kernel: tf.Tensor, *rest: tf.Tensor) -> tf.Tensor:
@@ -55,6 +58,13 @@ def _affine(kernel: tf.Tensor, *rest: tf.Tensor) -> tf.Tensor:
     rows = tf.cast(tf.reshape(x, [-1, kernel.shape[0]]), kernel.dtype)
     y = tf.cast(rows @ kernel, tf.float32)
     return unflatten(tf.nn.bias_add(y, *bias) if bias else y, like=x)
+
+
+def side_by_side(kernels: tf.Tensor, x: tf.Tensor) -> tf.Tensor:
+    """The n products of `x` [..., n, batch, in] and `kernels` [n, in, out]."""
+    stack = tf.reshape(x, [-1, *tf.unstack(tf.shape(x))[-3:]])
+    y = tf.einsum("knbi,nio->knbo", tf.cast(stack, kernels.dtype), kernels)
+    return unflatten(tf.cast(y, tf.float32), like=x)
 
 
 def weighted_sum(values: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:

@@ -11,7 +11,7 @@ from tf_summ.data.batcher import Article
 from tf_summ.layers.association import WordAssociation, Words
 from tf_summ.layers.attention import Attention, Source, general_context
 from tf_summ.layers.dense import Affine, Embedding
-from tf_summ.layers.lstm import BiLSTM, LSTMCell, LSTMState
+from tf_summ.layers.lstm import LSTMCell, LSTMState
 from tf_summ.layers.noise_coverage import Contexts, NoiseCoverage
 from tf_summ.layers.output import Features, PointerMixture, p_gen
 from tf_summ.layers.recurrence import scan
@@ -55,7 +55,7 @@ class CAL(Network[Memory, State]):
 
         self.embedding = Embedding(vocab_size, emb, normal)
         self.encoders = [
-            BiLSTM(emb + 2 * n_e * (i > 0), n_e, glorot, forget_bias=0.0)
+            self.new_encoder(emb + 2 * n_e * (i > 0), n_e, glorot, forget_bias=0.0)
             for i in layers
         ]
         self.reduce_s = Affine(joined, n_d, normal)

@@ -6,10 +6,11 @@ from typing import Any, Generic, TypeVar
 import keras
 import tensorflow as tf
 
+from tf_summ import hardware
 from tf_summ.config import Config
 from tf_summ.data.batcher import Article
-from tf_summ.layers.base import Layer
-from tf_summ.layers.lstm import LSTMState
+from tf_summ.layers.base import Initializer, Layer
+from tf_summ.layers.lstm import BiLSTM, LSTMState
 from tf_summ.layers.output import Features, PointerMixture
 from tf_summ.layers.recurrence import scan
 
@@ -47,6 +48,12 @@ class Network(Layer, Generic[Memory, State], abc.ABC):
     @abc.abstractmethod
     def stored_weights(self) -> dict[str, keras.Variable]:
         """Every weight under its name in checkpoints, which must never change."""
+
+    def new_encoder(
+        self, inputs: int, units: int, init: Initializer, forget_bias: float
+    ) -> BiLSTM:
+        one_loop = hardware.compiles_whole(self.config)
+        return BiLSTM(inputs, units, init, forget_bias, one_loop)
 
     def query(self, lstm: LSTMState) -> tf.Tensor:
         """What attention reads of the decoder's state."""

@@ -12,7 +12,7 @@ from tf_summ.config import Config
 from tf_summ.data.batcher import Article
 from tf_summ.layers.attention import Attention, Source
 from tf_summ.layers.dense import Affine, Embedding
-from tf_summ.layers.lstm import BiLSTM, LSTMCell, LSTMState
+from tf_summ.layers.lstm import LSTMCell, LSTMState
 from tf_summ.layers.output import Features, PointerMixture, p_gen
 from tf_summ.models.network import Network, initializers
 
@@ -41,7 +41,7 @@ class PointerGenerator(Network[Memory, State]):
         emb, hidden = config.emb_dim, config.hidden_dim
 
         self.embedding = Embedding(vocab_size, emb, normal)
-        self.encoder = BiLSTM(emb, hidden, uniform, forget_bias=1.0)
+        self.encoder = self.new_encoder(emb, hidden, uniform, forget_bias=1.0)
         self.reduce_s = Affine(2 * hidden, hidden, normal, bias_init=normal)
         self.reduce_h = Affine(2 * hidden, hidden, normal, bias_init=normal)
         self.W_x = Affine(emb + 2 * hidden, emb, glorot)

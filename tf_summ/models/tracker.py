@@ -14,7 +14,7 @@ from tf_summ.layers import tracking
 from tf_summ.layers.attention import MASKED, general_context
 from tf_summ.layers.compiling import compiled
 from tf_summ.layers.dense import Affine, weighted_sum
-from tf_summ.layers.lstm import BiLSTM, LSTMCell, LSTMState
+from tf_summ.layers.lstm import LSTMCell, LSTMState
 from tf_summ.layers.output import Features, PointerMixture, p_gen
 from tf_summ.layers.tracking import Text, Track
 from tf_summ.models.network import Network, initializers
@@ -47,7 +47,9 @@ class Tracker(Network[Memory, State]):
         emb, width = config.emb_dim, 2 * config.hidden_dim
         self.period = period
         facts = tracking.FACTS * config.word_facts
-        self.encoder = BiLSTM(emb + facts, config.hidden_dim, glorot, forget_bias=1.0)
+        self.encoder = self.new_encoder(
+            emb + facts, config.hidden_dim, glorot, forget_bias=1.0
+        )
         self.W_k = Affine(width + emb, config.attention_dim, glorot, bias_init=None)
         self.W_z = Affine(3 * width, config.hidden_dim, glorot)
         self.w_z = Affine(config.hidden_dim, 1, glorot)
