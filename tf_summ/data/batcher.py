@@ -1,5 +1,6 @@
 """From pairs of text to padded batches of ids, in a seeded order."""
 
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
@@ -104,10 +105,20 @@ class Batcher:
             order += [*random.permutation(batches).flat, *pool[whole:]]
         return _chunks(order[start:], size)
 
-    def one_pass(self, corpus: Corpus, indices: Iterable[int]) -> Iterator[Batch]:
-        """Batches that hold each of `indices` once."""
-        plan = _chunks(_by_length(corpus, indices), self.config.part_size)
-        return self.batches(corpus, plan, self.config.part_size)
+    def epochs(
+        self, corpus: Corpus, number: int = 0, start: int = 0
+    ) -> Iterator[list[int]]:
+        """The rest of that epoch, and then all that follow it."""
+        yield from self.epoch(corpus, number, start)
+        for following in itertools.count(number + 1):
+            yield from self.epoch(corpus, following)
+
+    def one_pass(
+        self, corpus: Corpus, indices: Iterable[int], rows: int = 0
+    ) -> Iterator[Batch]:
+        """Batches of `rows`, or a part's size, that hold each of `indices` once."""
+        rows = rows or self.config.part_size
+        return self.batches(corpus, _chunks(_by_length(corpus, indices), rows), rows)
 
     def batches(
         self, corpus: Corpus, plan: Iterable[list[int]], rows: int = 0

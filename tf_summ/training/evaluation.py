@@ -1,6 +1,5 @@
 """Eval mode: one pass over the data, or the original's watching loop."""
 
-import itertools
 import logging
 import math
 
@@ -33,10 +32,9 @@ def has_chosen(folder: RunFolder) -> bool:
 def watch(run: Run, corpus: Corpus) -> None:
     """Scores the newest checkpoint a batch at a time, until it is interrupted."""
     batcher = Batcher(run.vocab, run.config.replace(batch_size=run.config.part_size))
-    plan = (b for epoch in itertools.count() for b in batcher.epoch(corpus, epoch))
     events = Events(run.folder.best.folder)
     loaded, average = None, None
-    for batch in batcher.batches(corpus, plan):
+    for batch in batcher.batches(corpus, batcher.epochs(corpus)):
         latest = run.folder.checkpoint("latest")
         if latest.prefix != loaded:
             loaded, network = latest.prefix, run.network(latest)

@@ -4,7 +4,6 @@ import contextlib
 import itertools
 import logging
 import math
-from collections.abc import Iterator
 
 from tf_summ import files, hardware
 from tf_summ.checkpoints import Checkpoint, is_coverage
@@ -153,7 +152,9 @@ class Trainer:
             keeper = Keeper(
                 self.run, train_step, self.val_corpus, size, self.position, self.end
             )
-        plan = itertools.islice(self._plan(self.position), until - self.position.step)
+        step, epoch, example = self.position
+        coming = self.batcher.epochs(self.corpus, epoch, example)
+        plan = itertools.islice(coming, until - step)
         batches = self.batcher.batches(
             self.corpus, map(team.share, plan), train_step.rows
         )
@@ -177,11 +178,6 @@ class Trainer:
         # A signal during the stretch's last validation; the save has followed it.
         if team.any(interrupted.is_set()) and until < self.end:
             raise KeyboardInterrupt
-
-    def _plan(self, position: Position) -> Iterator[list[int]]:
-        yield from self.batcher.epoch(self.corpus, position.epoch, position.example)
-        for epoch in itertools.count(position.epoch + 1):
-            yield from self.batcher.epoch(self.corpus, epoch)
 
     def _stop_unless_finite(
         self, figures: dict[str, float], train_step: TrainStep, batch: Batch

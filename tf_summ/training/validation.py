@@ -73,9 +73,8 @@ class Validation:
         self, network: AnyNetwork, vocab: Vocab, corpus: Corpus, best: Store, rows: int
     ) -> None:
         """`rows` is how many examples one device takes at a time."""
-        config = for_selection(network.config).replace(
-            batch_size=rows, accumulation_steps=1
-        )
+        config = for_selection(network.config)
+        self._rows = rows
         self._network = network
         self._corpus = corpus
         self._best = best
@@ -94,7 +93,8 @@ class Validation:
         }
 
     def __call__(self, step: int, notes: dict[str, Any]) -> Figures:
-        figures = self._evaluate(self._batcher.one_pass(self._corpus, self._sample))
+        batches = self._batcher.one_pass(self._corpus, self._sample, self._rows)
+        figures = self._evaluate(batches)
         if self._decoder:
             figures |= rouge(self._decoder, self._corpus, self._sample)
         select_by = self._network.config.select_by
