@@ -1,18 +1,21 @@
 """Takes our compiled train step and beam search to a machine without TensorFlow.
 
-    python benchmarks/jax_pack.py --action=pack --pack=PACK --model=cal --data_path=...
+    python benchmarks/jax_pack.py --pack=PACK --model=cal --data_path=...
     python benchmarks/jax_run.py PACK OUT       # On that machine.
-    python benchmarks/jax_pack.py --action=check --pack=PACK --out=OUT
     python benchmarks/jax_pack.py --action=unpack --pack=PACK --out=OUT
 
-pack takes train mode's flags. check redoes a short job in TensorFlow and compares.
-unpack makes an ordinary run of the weights.
+pack takes train mode's flags, and adds a job for each seed to PACK. unpack makes decode
+folders of the summaries, and an ordinary run of any weights. check redoes short jobs in
+TensorFlow and compares.
 """
 
+import dataclasses
+import hashlib
 import io
 import itertools
+import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,14 +26,19 @@ from tf_summ import cli, command, files
 from tf_summ.command import Arguments, Flag
 from tf_summ.config import Flags
 from tf_summ.errors import UserError
+from tf_summ.scoring import documents, python
+from tf_summ.scoring.folder import DecodeFolder
 
 command.load_tensorflow()
 
+import keras  # noqa: E402
 import tensorflow as tf  # noqa: E402
 
 from tf_summ import settings  # noqa: E402
 from tf_summ.data.batcher import BATCH_SPEC, Batcher  # noqa: E402
 from tf_summ.data.corpus import Corpus  # noqa: E402
+from tf_summ.decoding import job as decoding  # noqa: E402
+from tf_summ.decoding.beam_search import Answer  # noqa: E402
 from tf_summ.decoding.decoder import Decoder  # noqa: E402
 from tf_summ.training import schedule  # noqa: E402
 from tf_summ.training.step import TrainStep  # noqa: E402
@@ -40,122 +48,215 @@ _FLAGS = [
     Flag("action", "pack", "What to do.", ("pack", "check", "unpack")),
     Flag("pack", "pack", "The folder that goes out."),
     Flag("out", "out", "The folder that came back."),
-    Flag("test_path", "", "Glob of the data to decode; by default the validation's."),
+    Flag("seeds", 1, "Pack this many jobs, with seeds from --seed on."),
+    Flag(
+        "decode",
+        ["{}"],
+        'Settings of a decode as JSON, such as {"data_path": "test_*"}; may be '
+        "repeated. The data is by default the validation's.",
+    ),
 ]
 
 
 class Job:
-    """A new run's programs and variables, the same whenever its flags are."""
+    """A new run's networks and data, the same whenever its flags are."""
 
     def __init__(self, flags: Flags) -> None:
         self.flags = {"precision": "mixed_bfloat16", **flags, "xla": "whole"}
         self.run = run = settings.for_training(self.flags)
         if run.folder.trained_at:
             raise UserError(f"{run.folder.path} exists; give another --exp_name.")
+        if run.initial or run.demo:
+            raise UserError("A job starts afresh: give --data_path, not --init_from.")
+        config = run.config
         self.corpus = Corpus.open(
-            run.train_path, "data_path", run.vocab, run.config.max_examples
+            run.train_path, "data_path", run.vocab, config.max_examples
         )
-        self.end = schedule.last_step(run.config, schedule.Position(), len(self.corpus))
-        if run.config.coverage and schedule.coverage_start(run.config, self.end):
-            raise UserError("A job has one network; give --coverage_from_step=0.")
-        self.step = TrainStep(run.new_network(run.config.coverage))
-        self.decoder = Decoder(self.step.network, run.vocab)
-        self.graphs = {"train": self.step.graph, "test": self.decoder.search.graph}
-        self.variables = self.step.variables()
+        self.end = schedule.last_step(config, schedule.Position(), len(self.corpus))
 
-    def arguments(self, split: str, tensors: list[np.ndarray]) -> list[Any]:
-        spec = BATCH_SPEC if split == "train" else BATCH_SPEC.article
-        return [tf.nest.pack_sequence_as(spec, list(map(tf.constant, tensors)))]
+    def training(self) -> Iterator[tuple[TrainStep, range]]:
+        """The steps before coverage and those with it, each with their network."""
+        config, start = self.run.config, self.end
+        if config.coverage:
+            start = min(start, schedule.coverage_start(config, self.end))
+        for coverage, steps in [(False, range(start)), (True, range(start, self.end))]:
+            if steps:
+                yield TrainStep(self.run.new_network(coverage)), steps
 
-
-def pack(job: Job, folder: Path) -> None:
-    run, batcher = job.run, job.decoder.batcher
-    epochs = (batcher.epoch(job.corpus, number) for number in itertools.count())
-    plan = list(itertools.islice(itertools.chain.from_iterable(epochs), job.end))
-    test = Corpus.open(job.flags.get("test_path", run.val_path), "test_path", run.vocab)
-    size = min(job.decoder.batch_size, len(test))
-    test_plan = np.resize(range(len(test)), (-(-len(test) // size), size)).tolist()
-    arrays = _tables("train", batcher, job.corpus, plan, job.step.rows)
-    arrays |= _tables("test", batcher, test, test_plan, size)
-    rates = [schedule.learning_rate(run.config, n, job.end) for n in range(job.end)]
-    arrays["rates"] = np.array(rates, np.float32)
-    for name, variable in job.variables.items():
-        value = np.asarray(variable)
-        if value.ndim > 1:
-            value = np.quantile(value, np.linspace(0, 1, QUANTILES)).astype(value.dtype)
-        arrays[f"initial/{name}"] = value
-
-    names = {id(v.value.handle): name for name, v in job.variables.items()}
-    captures = {}
-    for split, graph in job.graphs.items():
-        handles = graph.get_concrete_function().captured_inputs
-        captures[split] = [names[id(handle)] for handle in handles]
-        for batch in jax_run.batches(arrays, split):
-            if (name := f"program/{jax_run.program_name(split, batch)}") not in arrays:
-                args = job.arguments(split, batch)
-                args += [tf.constant(0.0)] * (split == "train")
-                text = graph.experimental_get_compiler_ir(*args)(stage="stablehlo")
-                arrays[name] = np.frombuffer(text.encode(), np.uint8)
-    paths = {"data_path": run.config.data_path, "val_path": run.config.val_path}
-    description = {
-        "flags": {**job.flags, **paths},
-        "seed": run.config.seed,
-        "shapes": {name: list(v.shape) for name, v in job.variables.items()},
-        "weights": list(job.step.network.stored_weights()),
-        "captures": captures,
-        "figures": sorted(job.step.graph.get_concrete_function().structured_outputs),
-        "articles": len(test),
-    }
-    files.write_json(folder / "job.json", description)
-    np.savez_compressed(folder / "arrays.npz", **arrays)
+    def decoding(self) -> Iterator[tuple[Decoder, Corpus]]:
+        for changes in map(json.loads, self.flags.get("decode", ["{}"])):
+            data = {"data_path": self.run.val_path, "max_examples": 0}
+            config = self.run.config.replace(**data | changes)
+            run = dataclasses.replace(self.run, config=config)
+            corpus = Corpus.open(
+                config.data_path, "decode", run.vocab, config.max_examples
+            )
+            yield Decoder(run.new_network(config.coverage), run.vocab), corpus
 
 
-def _tables(
-    split: str, batcher: Batcher, corpus: Corpus, plan: list[list[int]], size: int
-) -> dict[str, Any]:
-    """What `jax_run.batches` reads. A table's last row is the filler."""
-    examples = [batcher.example(corpus[index]) for index in range(len(corpus))]
+class Tables:
+    """A corpus as `jax_run.batches` reads it. Each table's last row is the filler."""
 
-    def tensors(indices: Sequence[int], size: int) -> list[np.ndarray]:
-        batch = batcher.batch([examples[index] for index in indices], size)
-        return list(tf.nest.flatten(batch if split == "train" else batch.article))
+    def __init__(self, batcher: Batcher, corpus: Corpus, spec: Any) -> None:
+        """`spec` is that of a whole batch, or of its articles."""
+        self._batcher, self._spec = batcher, spec
+        self._examples = [batcher.example(corpus[i]) for i in range(len(corpus))]
+        self._tables = [
+            x if x.dtype == bool else x.astype(np.min_scalar_type(x.max()))
+            for x in self._tensors(self._examples, len(corpus) + 1)
+        ]
 
-    tables = {
-        f"{split}/{i}": x if x.dtype == bool else x.astype(np.min_scalar_type(x.max()))
-        for i, x in enumerate(tensors(range(len(corpus)), len(corpus) + 1))
-    }
-    rows = [indices + [-1] * (size - len(indices)) for indices in plan]
-    widths = [[sum(x.shape[1:]) for x in tensors(indices, 0)] for indices in plan]
-    return tables | {
-        f"{split}/rows": np.array(rows, np.int32),
-        f"{split}/widths": np.array(widths),
-    }
+    def batches(self, plan: list[list[int]], size: int) -> jax_run.Stage:
+        rows = [indices + [-1] * (size - len(indices)) for indices in plan]
+        return {
+            "tables": self._tables,
+            "rows": np.array(rows, np.int32),
+            "widths": np.array(list(map(self._widths, plan)), np.int16),
+        }
+
+    def _widths(self, indices: list[int]) -> list[int]:
+        examples = [self._examples[index] for index in indices]
+        longest = [
+            max(examples, key=lambda example: len(example.article)),
+            max(examples, key=lambda example: len(example.target)),
+        ]
+        return [sum(x.shape[1:]) for x in self._tensors(longest, 0)]
+
+    def _tensors(self, examples: Sequence[Any], size: int) -> list[np.ndarray]:
+        batch = self._batcher.batch(examples, size)
+        return list(tf.nest.flatten(batch))[: len(tf.nest.flatten(self._spec))]
 
 
-def check(job: Job, folder: Path, results: dict[str, Any]) -> None:
-    arrays = dict(np.load(folder / "arrays.npz"))
-    description = files.read_json(folder / "job.json")
-    for name, value in jax_run.initial_values(description, arrays).items():
-        job.variables[name].assign(value)
-    steps = zip(jax_run.batches(arrays, "train"), arrays["rates"], strict=True)
-    losses = [
-        job.step(job.arguments("train", batch)[0], rate)["loss"]
-        for batch, rate in itertools.islice(steps, results["steps"])
-    ]
-    first = next(jax_run.batches(arrays, "test"))
-    found = job.graphs["test"](*job.arguments("test", first)).history.numpy()
-    same = (found == results["first_summaries"]).all(axis=1)
-    gap = np.abs(np.subtract(losses, results["losses"])).max()
+def _arguments(graph: Any, batch: list[np.ndarray]) -> list[Any]:
+    """A batch as the graph takes it, and then a learning rate if it takes one."""
+    first, *rest = graph.input_signature
+    tensors = tf.nest.pack_sequence_as(first, list(map(tf.constant, batch)))
+    return [tensors, *(tf.constant(0.0) for _ in rest)]
+
+
+def _programs(
+    graph: Any, variables: dict[str, keras.Variable], stages: list[jax_run.Stage]
+) -> jax_run.Stage:
+    """The graph as StableHLO, for each shape of batch in any of the stages."""
+    programs = {}
+    for batch in itertools.chain.from_iterable(map(jax_run.batches, stages)):
+        if (name := jax_run.program_name(batch)) not in programs:
+            ir = graph.experimental_get_compiler_ir(*_arguments(graph, batch))
+            # JAX's GPU plugin takes StableHLO alone, which has no copy.
+            text = ir(stage="stablehlo").replace("mhlo.copy", "stablehlo.convert")
+            programs[name] = np.frombuffer(text.encode(), np.uint8)
+    names = {id(v.value.handle): name for name, v in variables.items()}
+    handles = graph.get_concrete_function().captured_inputs
+    return {"programs": programs, "captures": [names[id(h)] for h in handles]}
+
+
+def _initial(variable: keras.Variable) -> tuple[tuple[int, ...], np.ndarray]:
+    value = np.asarray(variable)
+    if value.ndim < 2:
+        return value.shape, value
+    levels = np.linspace(0, value.size - 1, QUANTILES).round().astype(int)
+    return value.shape, np.sort(value, axis=None)[levels]
+
+
+def pack(job: Job, folder: Path, count: int) -> None:
+    run, config = job.run, job.run.config
+    seeds = range(config.seed, config.seed + count)
+    batchers = [Batcher(run.vocab, config.replace(seed=seed)) for seed in seeds]
+    plans = [list(itertools.islice(b.epochs(job.corpus), job.end)) for b in batchers]
+    tables = Tables(batchers[0], job.corpus, BATCH_SPEC)
+    training = []
+    for step, steps in job.training():
+        stages = [tables.batches(p[steps.start : steps.stop], step.rows) for p in plans]
+        rates = [schedule.learning_rate(config, n, job.end) for n in steps]
+        common = _programs(step.graph, step.variables(), stages) | {
+            "initial": {name: _initial(v) for name, v in step.variables().items()},
+            "rates": np.array(rates, np.float32),
+            "figures": sorted(step.graph.get_concrete_function().structured_outputs),
+        }
+        training.append([stage | common for stage in stages])
+    decodes = []
+    for decoder, corpus in job.decoding():
+        size = min(decoder.batch_size, len(corpus))
+        plan = np.resize(range(len(corpus)), (-(-len(corpus) // size), size)).tolist()
+        stage = Tables(decoder.batcher, corpus, BATCH_SPEC.article).batches(plan, size)
+        weights = decoder.search.network.stored_weights()
+        decodes.append(stage | _programs(decoder.search.graph, weights, [stage]))
+
+    paths = {"data_path": config.data_path, "val_path": config.val_path}
+    for seed, *stages in zip(seeds, *training, strict=True):
+        name = run.folder.path.name + (f"-{seed}" if count > 1 else "")
+        own = {"seed": seed, "log_root": str(run.folder.path.parent), "exp_name": name}
+        description = {
+            "flags": job.flags | paths | own,
+            "seed": seed,
+            "weights": list(weights),
+            "training": stages,
+            "decoding": decodes,
+        }
+        text = json.dumps(description, default=lambda x: _store(x, folder))
+        files.write_text(folder / f"{name}.json", text)
+
+
+def _store(array: np.ndarray, folder: Path) -> dict[str, str]:
+    np.save(file := io.BytesIO(), array)
+    name = f"arrays/{hashlib.sha256(file.getvalue()).hexdigest()[:16]}.npy"
+    (folder / "arrays").mkdir(parents=True, exist_ok=True)
+    (folder / name).write_bytes(file.getvalue())
+    return {"array": name}
+
+
+def check(job: Job, packed: dict[str, Any], found: Any) -> None:
+    losses: list[float] = []
+    values: dict[str, Any] = {}
+    for (step, _), stage in zip(job.training(), packed["training"], strict=True):
+        values = jax_run.initial_values(stage, packed["seed"]) | values
+        for name, variable in step.variables().items():
+            variable.assign(values[name])
+        for batch, rate in zip(jax_run.batches(stage), stage["rates"], strict=True):
+            losses.append(step(_arguments(step.graph, batch)[0], rate)["loss"])
+        values = {n: w.numpy() for n, w in step.network.stored_weights().items()}
+    search = next(job.decoding())[0].search
+    for name, weight in search.network.stored_weights().items():
+        weight.assign(values[name])
+    first = next(jax_run.batches(packed["decoding"][0]))
+    history = search.graph(*_arguments(search.graph, first)).history.numpy()
+    same = (history == found["history_0"][0]).all(axis=1)
+    gap = np.abs(losses - found["losses"]).max()
     print(f"Losses differ by {gap:.1e}; {same.sum()} of {len(same)} summaries agree.")
 
 
-def unpack(job: Job, out: Path, results: dict[str, Any]) -> None:
-    data = b"".join(part.read_bytes() for part in sorted(out.glob("weights.*")))
-    values, weights = np.load(io.BytesIO(data)), job.step.network.stored_weights()
+def unpack_summaries(job: Job, found: Any) -> None:
+    for number, (decoder, corpus) in enumerate(job.decoding()):
+        config = decoder.batcher.config
+        name = decoding.folder_name(config, corpus.paths[0], str(job.end))
+        folder = DecodeFolder(job.run.folder.path / name)
+        if not folder.results_file.exists():
+            about = decoding.describe(config, corpus) | {"step": job.end, "demo": False}
+            done = folder.begin(about)
+            _replay(decoder, [found[f"{x}_{number}"] for x in Answer._fields], done)
+            decoding.fill(folder, decoder, corpus, done, save_attention=False)
+            ours, gold = documents.read_aligned([folder.decoded, folder.reference])
+            folder.finish(python.score(ours, gold))
+        print(folder.path)
+
+
+def _replay(decoder: Decoder, found: list[np.ndarray], start: int) -> None:
+    """Has the search give the answers that came back, from the `start`-th on."""
+    rows, size = [np.concatenate(x) for x in found], decoder.batch_size
+    answers = (
+        Answer(*(tf.constant(x[first : first + size]) for x in rows))
+        for first in itertools.count(start, size)
+    )
+    decoder.search.graph = lambda _: next(answers)
+
+
+def unpack_weights(job: Job, parts: list[Path]) -> None:
+    values = np.load(io.BytesIO(b"".join(part.read_bytes() for part in parts)))
+    weights = job.run.new_network(job.run.config.coverage).stored_weights()
     for name, weight in weights.items():
         weight.assign(values[name].astype(np.float32))
     position = schedule.Position()
-    for _ in range(results["steps"]):
+    for _ in range(job.end):
         position = position.after(job.run.config.batch_size, len(job.corpus))
     job.run.save()
     job.run.folder.latest.save(weights, position.step, position.notes)
@@ -166,14 +267,17 @@ def _main(arguments: Arguments) -> None:
     values = arguments.values
     folder, out = Path(values["pack"]), Path(values["out"])
     if values["action"] == "pack":
-        pack(Job(arguments.given), folder)
+        pack(Job(arguments.given), folder, values["seeds"])
         return
-    job = Job(files.read_json(folder / "job.json")["flags"] | arguments.given)
-    results = files.read_json(out / "results.json")
-    if values["action"] == "check":
-        check(job, folder, results)
-    else:
-        unpack(job, out, results)
+    for path in sorted(out.glob("*.npz")):
+        packed, found = jax_run.read_job(folder / f"{path.stem}.json"), np.load(path)
+        job = Job(packed["flags"] | arguments.given)
+        if values["action"] == "check":
+            check(job, packed, found)
+            continue
+        unpack_summaries(job, found)
+        if parts := sorted(out.glob("weights.*")):
+            unpack_weights(job, parts)
 
 
 if __name__ == "__main__":

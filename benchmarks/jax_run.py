@@ -1,83 +1,110 @@
-"""Runs what jax_pack.py packed, on a machine that has JAX but no TensorFlow.
+"""Runs the jobs that jax_pack.py packed, on a machine with JAX but no TensorFlow.
 
-    python benchmarks/jax_run.py PACK OUT [SECONDS]
-
-It trains, for at most SECONDS if they are given, and then decodes. OUT gets
-results.json, and the weights in half precision, in files of under 16 MiB.
+A job trains and then decodes. OUT gets its losses, timings and summaries. From a pack
+of one job it also gets the weights, in half precision and in files of under 16 MiB.
 """
 
+import argparse
+import functools
 import io
-import itertools
 import json
 import math
+import os
+import queue
 import re
 import statistics
-import sys
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 PART_BYTES = 15 << 20
-Arrays = Mapping[str, np.ndarray]
+# A step launches some ten thousand small kernels. Only with its loops in a CUDA graph
+# does the GPU not wait for the host between them.
+XLA_OPTIONS: dict[str, Any] = {
+    "xla_gpu_enable_command_buffer": "FUSION,CUBLAS,CUBLASLT,CUSTOM_CALL,CONDITIONAL,"
+    "WHILE",
+}
+# A stretch of work for one network: its programs, batches and variables.
+Stage = dict[str, Any]
 
 
-def initial_values(job: dict[str, Any], arrays: Arrays) -> dict[str, np.ndarray]:
+def read_job(path: Path) -> dict[str, Any]:
+    """Jobs name their arrays by content, so that they share programs and data."""
+
+    def array(entry: dict[str, Any]) -> Any:
+        return _load(path.parent / entry["array"]) if "array" in entry else entry
+
+    job: dict[str, Any] = json.loads(path.read_text(), object_hook=array)
+    return job
+
+
+_load = functools.cache(np.load)
+
+
+def initial_values(stage: Stage, seed: int) -> dict[str, np.ndarray]:
     """Matrices travel as the quantiles of their entries, and are drawn again."""
-    random, values = np.random.default_rng(job["seed"]), {}
-    for name, shape in job["shapes"].items():
-        value = arrays[f"initial/{name}"]
-        if len(shape) > 1:
+    random, values = np.random.default_rng(seed), {}
+    for name, (shape, value) in stage["initial"].items():
+        if len(shape) > 1 and value[0] == value[-1]:
+            value = np.full(shape, value[0])
+        elif len(shape) > 1:
             ranks = random.uniform(0, len(value) - 1, shape)
             value = np.interp(ranks, range(len(value)), value).astype(value.dtype)
         values[name] = value
     return values
 
 
-def batches(arrays: Arrays, split: str) -> Iterator[list[np.ndarray]]:
+def batches(stage: Stage) -> Iterator[list[np.ndarray]]:
     """Each batch's tensors, cut from tables that hold every example once."""
-    tables = [arrays[f"{split}/{i}"] for i in range(arrays[f"{split}/widths"].shape[1])]
-    for rows, widths in zip(
-        arrays[f"{split}/rows"], arrays[f"{split}/widths"], strict=True
-    ):
-        cuts = (
-            t[rows, :w] if w else t[rows] for t, w in zip(tables, widths, strict=True)
-        )
+    for rows, widths in zip(stage["rows"], stage["widths"], strict=True):
+        pairs = zip(stage["tables"], widths, strict=True)
+        cuts = (table[rows, :width] if width else table[rows] for table, width in pairs)
         yield [x if x.dtype == bool else x.astype(np.int32) for x in cuts]
 
 
-def program_name(split: str, batch: Sequence[np.ndarray]) -> str:
-    return "_".join([split, *("x".join(map(str, x.shape)) for x in batch)])
+def program_name(batch: list[np.ndarray]) -> str:
+    return "_".join("x".join(map(str, x.shape)) for x in batch)
 
 
-class Machine:
-    """Holds the variables on the device, and runs programs on them."""
+class Lane:
+    """A stream of its own on the device. One job leaves most of a GPU idle."""
 
-    def __init__(self, job: dict[str, Any], arrays: Arrays) -> None:
+    def __init__(self, options: dict[str, Any]) -> None:
         import jax
-        from jax.extend.backend import get_backend, get_compile_options
+        from jax.extend import backend
         from jaxlib.xla_client import DeviceList
 
         jax.config.update("jax_enable_x64", True)
-        self.device = jax.devices()[0]
-        self._put = jax.device_put
-        self.variables = self._put(initial_values(job, arrays))
-        self._captures = job["captures"]
-        self._programs = {}
-        for name in arrays:
-            if name.startswith("program/"):
-                text = arrays[name].tobytes().decode()
-                options = get_compile_options(num_replicas=1, num_partitions=1)
-                program = get_backend().compile_and_load(
-                    text, DeviceList((self.device,)), options
-                )
-                self._programs[name.removeprefix("program/")] = program, _updates(text)
+        backend.clear_backends()  # The next one is a new client, with new streams.
+        client = backend.get_backend()
+        self.device = client.devices()[0]
+        self.put = functools.partial(jax.device_put, device=self.device)
+        self._compile = functools.partial(
+            client.compile_and_load,
+            executable_devices=DeviceList((self.device,)),
+            compile_options=backend.get_compile_options(
+                1, 1, env_options_overrides=options
+            ),
+        )
+        self.variables: dict[str, Any] = {}
+        self._programs: dict[str, tuple[Any, dict[int, int]]] = {}
 
-    def run(self, split: str, batch: list[np.ndarray], *more: np.ndarray) -> list[Any]:
-        program, updates = self._programs[program_name(split, batch)]
-        args, names = self._put([*batch, *more]), self._captures[split]
+    def load(self, stage: Stage) -> float:
+        """Compiles a stage's programs, and returns the seconds that took."""
+        start, self._programs = time.monotonic(), {}
+        for name, program in stage["programs"].items():
+            text = program.tobytes().decode()
+            self._programs[name] = self._compile(text), _updates(text)
+        self._captures = stage["captures"]
+        return time.monotonic() - start
+
+    def run(self, batch: list[np.ndarray], *more: np.ndarray) -> list[np.ndarray]:
+        program, updates = self._programs[program_name(batch)]
+        args, names = self.put([*batch, *more]), self._captures
         outputs = program.execute(args + [self.variables[name] for name in names])
         for output, parameter in updates.items():
             self.variables[names[parameter - len(args)]] = outputs[output]
@@ -90,42 +117,91 @@ def _updates(program: str) -> dict[int, int]:
     return {int(o): int(p) for p, o in re.findall(pattern, program)}
 
 
-def main(pack: str, out: str, seconds: str = "inf") -> None:
-    job = json.loads(Path(pack, "job.json").read_text())
-    arrays = dict(np.load(Path(pack, "arrays.npz")))
-    start = time.monotonic()
-    machine = Machine(job, arrays)
-    marks, losses = [time.monotonic()], []
-    for batch, rate in zip(batches(arrays, "train"), arrays["rates"], strict=True):
-        figures = machine.run("train", batch, rate)
-        losses.append(float(figures[job["figures"].index("loss")]))
-        marks.append(time.monotonic())
-        if not math.isfinite(losses[-1]) or marks[-1] - start > float(seconds):
-            break
-    found = [machine.run("test", batch)[0] for batch in batches(arrays, "test")]
-    results = {
-        "device": machine.device.device_kind,
-        "compile_s": marks[0] - start,
+def train(lane: Lane, job: dict[str, Any], deadline: float) -> dict[str, Any]:
+    """A later stage keeps the weights and resets the optimiser, as coverage does."""
+    losses: list[float] = []
+    lane.variables, seconds, compile_s = {}, [], 0.0
+    for stage in job["training"]:
+        kept = {n: x for n, x in lane.variables.items() if n in job["weights"]}
+        lane.variables = lane.put(initial_values(stage, job["seed"])) | kept
+        compile_s += lane.load(stage)
+        for batch, rate in zip(batches(stage), stage["rates"], strict=True):
+            if (start := time.monotonic()) > deadline:
+                raise TimeoutError(f"Out of time after {len(losses)} steps.")
+            figures = dict(zip(stage["figures"], lane.run(batch, rate), strict=True))
+            seconds.append(time.monotonic() - start)
+            losses.append(float(figures["loss"]))
+            if not math.isfinite(losses[-1]):
+                raise FloatingPointError(f"Step {len(losses)} is not finite.")
+    return {
+        "device": lane.device.device_kind,
+        "compile_s": compile_s,
         "steps": len(losses),
-        "train_s": marks[-1] - marks[0],
-        "median_step_s": statistics.median(b - a for a, b in itertools.pairwise(marks)),
-        "articles": job["articles"],
-        "decode_s": time.monotonic() - marks[-1],
+        "train_s": sum(seconds),
+        "median_step_s": statistics.median(seconds),
+        "losses": losses,
     }
-    print(json.dumps(results))
-    results |= {"losses": losses, "first_summaries": found[0].tolist()}
-    Path(out).mkdir(parents=True, exist_ok=True)
-    Path(out, "results.json").write_text(json.dumps(results))
-    weights: dict[str, Any] = {
-        name: np.asarray(machine.variables[name], np.float16) for name in job["weights"]
-    }
-    np.savez(file := io.BytesIO(), **weights)
-    data = file.getvalue()
-    for number, offset in enumerate(range(0, len(data), PART_BYTES)):
-        Path(out, f"weights.{number:02}").write_bytes(data[offset:][:PART_BYTES])
+
+
+def run_job(lane: Lane, path: Path, out: Path, deadline: float, weights: bool) -> None:
+    job = read_job(path)
+    results = train(lane, job, deadline)
+    results["decode_s"] = []
+    found: dict[str, Any] = {"losses": results.pop("losses")}
+    for number, stage in enumerate(job["decoding"]):
+        results["compile_s"] += lane.load(stage)
+        start = time.monotonic()
+        answers = [lane.run(batch) for batch in batches(stage)]
+        results["decode_s"].append(time.monotonic() - start)
+        found[f"history_{number}"], found[f"log_prob_{number}"] = zip(
+            *answers, strict=True
+        )
+    np.savez_compressed(out / f"{path.stem}.npz", **found)
+    if weights:
+        half: dict[str, Any] = {
+            name: np.asarray(lane.variables[name], np.float16)
+            for name in job["weights"]
+        }
+        np.savez(file := io.BytesIO(), **half)
+        data = file.getvalue()
+        for number, offset in enumerate(range(0, len(data), PART_BYTES)):
+            (out / f"weights.{number:02}").write_bytes(data[offset:][:PART_BYTES])
+    print(json.dumps({"job": path.stem} | results), flush=True)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pack", type=Path)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--lanes", type=int, default=1, help="jobs to run at once")
+    parser.add_argument(
+        "--seconds", type=float, default=math.inf, help="give up training after these"
+    )
+    args = parser.parse_args()
+    deadline = time.monotonic() + args.seconds
+    args.out.mkdir(parents=True, exist_ok=True)
+    paths = sorted(args.pack.glob("*.json"))
+    # Otherwise the first lane would take three quarters of the GPU's memory.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    lanes: queue.Queue[Lane] = queue.Queue()
+    for _ in range(args.lanes):
+        lanes.put(Lane(XLA_OPTIONS))
+
+    def work(path: Path) -> None:
+        lane = lanes.get()
+        try:
+            run_job(lane, path, args.out, deadline, weights=len(paths) == 1)
+        finally:
+            lanes.put(lane)
+
+    with ThreadPoolExecutor(args.lanes) as pool:
+        left = (p for p in paths if not (args.out / f"{p.stem}.npz").exists())
+        outcomes = {path: pool.submit(work, path) for path in left}
+    errors = {p.stem: o.exception() for p, o in outcomes.items() if o.exception()}
+    for name, error in errors.items():
+        print(f"{name} failed: {error}")
+    return int(bool(errors))
 
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (3, 4):
-        sys.exit(__doc__)
-    main(*sys.argv[1:])
+    raise SystemExit(main())

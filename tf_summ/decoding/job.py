@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -54,29 +55,38 @@ def decode(
         "_attention": save_attention,
     }
     folder = DecodeFolder(run.folder.path / "".join([name, *filter(marks.get, marks)]))
-    settings = (
-        {"model": _model_name(config), "max_examples": config.max_examples}
-        | decoding_settings(config)
-        | {"step": checkpoint.step, "weights": checkpoint.digest(), "demo": run.demo}
-        | {"selected_by": checkpoint.notes.get("selected_by")}
-        | {"articles": len(corpus), "data": corpus.digest(range(len(corpus)))}
-    )
-    precision = hardware.precision(config)
-    settings["mixed_precision"] = None if precision == "float32" else precision
+    settings = describe(config, corpus) | {
+        "step": checkpoint.step,
+        "weights": checkpoint.digest(),
+        "demo": run.demo,
+        "selected_by": checkpoint.notes.get("selected_by"),
+    }
     with files.locked(folder.path):
         done = folder.begin(settings)
         log.info("Decoding into %s, from article %d.", folder.path, done)
-        _fill(folder, Decoder(network, run.vocab), corpus, done, save_attention)
+        fill(folder, Decoder(network, run.vocab), corpus, done, save_attention)
     return folder
 
 
-def _fill(
+def describe(config: Config, corpus: Corpus) -> dict[str, Any]:
+    """A decode folder's settings, apart from those that tell of the weights."""
+    precision = hardware.precision(config)
+    return (
+        {"model": _model_name(config), "max_examples": config.max_examples}
+        | decoding_settings(config)
+        | {"articles": len(corpus), "data": corpus.digest(range(len(corpus)))}
+        | {"mixed_precision": None if precision == "float32" else precision}
+    )
+
+
+def fill(
     folder: DecodeFolder,
     decoder: Decoder,
     corpus: Corpus,
     done: int,
     save_attention: bool,
 ) -> None:
+    """Adds the summaries that follow the first `done`."""
     progress = Progress("article", len(corpus))
     pairs = (corpus[index] for index in range(done, len(corpus)))
     words = unknown = 0
