@@ -8,16 +8,11 @@ from tf_summ.reports import grids
 from tf_summ.reports.grids import Cell, Grid
 from tf_summ.reports.rouge import METRICS, Estimate
 from tf_summ.reports.tables import Row, Table
-from tf_summ.scoring.bootstrap import SAMPLES
 from tf_summ.scoring.score import percent
 
 _SCORES_NOTE = (
     "In parentheses: 95% intervals. Bold: the best of the measured rows, and of any "
     "published ones."
-)
-_GAINS_NOTE = (
-    f"Measured gains have the 95% interval and two-sided p of {SAMPLES:,} paired "
-    f"bootstrap samples, so p is at least {2 / (SAMPLES + 1):.3f}."
 )
 
 
@@ -67,7 +62,7 @@ def _grids(table: Table) -> list[Grid]:
     found = [Grid(table.title, ["System", *columns, "Scorer"], scores, notes)]
     if any(gains):
         header = ["System", "Against", *columns]
-        found.append(Grid(f"{table.title}: gains", header, gains, [_GAINS_NOTE]))
+        found.append(Grid(f"{table.title}: gains", header, gains, [table.method]))
     return found
 
 
@@ -91,7 +86,8 @@ def _gain_row(row: Row) -> list[Cell]:
 def _gain(gain: Estimate) -> str:
     text = f"{gain.value:+z.2f}"
     if gain.p is not None:
-        text += f" ({gain.low:+z.2f}, {gain.high:+z.2f}), p = {gain.p:.3f}"
+        p = "< 0.001" if gain.p < 0.001 else f"= {gain.p:.3f}"
+        text += f" ({gain.low:+z.2f}, {gain.high:+z.2f}), p {p}"
     return text.replace("-", grids.MINUS)
 
 

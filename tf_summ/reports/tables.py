@@ -17,6 +17,10 @@ KINDS = ("comparison", "ablation", "gcd")
 GCD_VARIANTS = ("block_ngrams", "selected_by")
 # A bootstrap of fewer understates the spread; of one, it finds none at all.
 _FEWEST_DOCUMENTS = 30
+_METHOD = (
+    f"Measured gains have the 95% interval and two-sided p of {bootstrap.SAMPLES:,} "
+    f"paired bootstrap samples, so p is at least {2 / (bootstrap.SAMPLES + 1):.3f}."
+)
 
 
 class Row(NamedTuple):
@@ -39,6 +43,7 @@ class Part(NamedTuple):
 class Table(NamedTuple):
     title: str
     parts: list[Part]
+    method: str  # How the gains' intervals and p were found.
 
 
 def build(kind: str, outputs: Outputs, args: str, with_published: bool) -> Table:
@@ -50,7 +55,7 @@ def build(kind: str, outputs: Outputs, args: str, with_published: bool) -> Table
     if kind != "ablation":
         for part in parts:
             part.scores.sort(key=lambda row: row.figures["rouge_2"].value)
-    return Table(paper["title"], parts)
+    return Table(paper["title"], parts, _METHOD)
 
 
 def _measured(kind: str, outputs: Outputs, args: str) -> Part:
@@ -72,19 +77,20 @@ def _measured(kind: str, outputs: Outputs, args: str) -> Part:
     if kind == "gcd":
         pairs = list(_gcd_pairs(outputs.systems))
 
-    doubts = list(_doubts(len(outputs.references), summaries.get(LEAD, [])))
+    notes = list(doubts(len(outputs.references), summaries.get(LEAD, [])))
     if kind == "gcd" and not pairs:
-        doubts.append("No two systems differ only in blocking, or only in selection.")
-    for doubt in doubts:
-        log.warning("%s", doubt)
+        notes.append("No two systems differ only in blocking, or only in selection.")
+    for note in notes:
+        log.warning("%s", note)
     return Part(
         [row(name, rouge.estimates(means[name])) for name in means],
         [row(a, rouge.paired_test(means[a], means[b]), against=b) for a, b in pairs],
-        [*outputs.warnings, *doubts],
+        [*outputs.warnings, *notes],
     )
 
 
-def _doubts(count: int, leads: Sequence[str]) -> Iterator[str]:
+def doubts(count: int, leads: Sequence[str]) -> Iterator[str]:
+    """What a reader of scores on `count` documents, with these Lead-3, must know."""
     if count < _FEWEST_DOCUMENTS:
         yield f"On under {_FEWEST_DOCUMENTS} documents, intervals and p are too small."
     if not leads:

@@ -2,20 +2,23 @@
 
     eval/tables.py DECODE_DIR ... [--table=ablation] [--format=latex]
     eval/tables.py PATH ... --reference=PATH --articles=PATH
+    eval/tables.py --table=seeds 'NAME=GLOB' ...
 
 A PATH is a folder with a file a document, or a file with a line a document. Gains are
 over the first system given, except that --table=gcd pairs the variants of each model.
+With --table=seeds, each GLOB finds the outputs of one system's training runs.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from tf_summ import command
 from tf_summ.command import Arguments, Flag
-from tf_summ.reports import rouge, systems, tables
+from tf_summ.reports import rouge, seeds, systems, tables
 from tf_summ.reports.table_formats import FORMATS
 
 _FLAGS = [
-    Flag("table", "comparison", "Which table.", tables.KINDS),
+    Flag("table", "comparison", "Which table.", (*tables.KINDS, "seeds")),
     Flag("format", "markdown", "How to write it.", FORMATS),
     Flag("published", True, "Add the papers' own rows."),
     rouge.FLAG,
@@ -28,9 +31,13 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _print_table(arguments: Arguments) -> None:
-    values = arguments.values
+    paths, values = arguments.paths, arguments.values
+    build = seeds.build if values["table"] == "seeds" else _papers_table
+    print(FORMATS[values["format"]](build(paths, values)), end="")
+
+
+def _papers_table(paths: Sequence[str], values: Mapping[str, Any]) -> tables.Table:
     variants = tables.GCD_VARIANTS if values["table"] == "gcd" else ()
-    outputs = systems.load(arguments.paths, values, always_name=variants)
+    outputs = systems.load(paths, values, always_name=variants)
     args = rouge.shared_args((s.folder for s in outputs.systems), values["rouge_args"])
-    table = tables.build(values["table"], outputs, args, values["published"])
-    print(FORMATS[values["format"]](table), end="")
+    return tables.build(values["table"], outputs, args, values["published"])
