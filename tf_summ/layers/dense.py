@@ -82,12 +82,16 @@ def unflatten(y: tf.Tensor, like: tf.Tensor) -> tf.Tensor:
 
 
 class Embedding(Layer):
-    """Looks up extended ids; those past the vocabulary are read as UNK."""
+    """Looks up extended ids."""
 
     def __init__(self, vocab_size: int, units: int, init: Initializer) -> None:
         super().__init__()
         self.table = self.add_weight((vocab_size, units), init, name="table")
 
     def call(self, ids: tf.Tensor) -> tf.Tensor:
-        known = tf.where(ids < self.table.shape[0], ids, UNK)
-        return shared(tf.gather, [self.table], known)
+        return shared(tf.gather, [self.table], in_vocab(ids, self.table.shape[0]))
+
+
+def in_vocab(ids: tf.Tensor, vocab_size: int) -> tf.Tensor:
+    """A network reads an extended id past the vocabulary as UNK."""
+    return tf.where(ids < vocab_size, ids, UNK)

@@ -9,11 +9,11 @@ import tensorflow as tf
 
 from tf_summ.config import Config
 from tf_summ.data.batcher import Article
-from tf_summ.data.vocab import PAD, UNK
+from tf_summ.data.vocab import PAD
 from tf_summ.layers import tracking
 from tf_summ.layers.attention import MASKED, general_context
 from tf_summ.layers.compiling import compiled
-from tf_summ.layers.dense import Affine, weighted_sum
+from tf_summ.layers.dense import Affine, in_vocab, weighted_sum
 from tf_summ.layers.lstm import LSTMCell, LSTMState
 from tf_summ.layers.output import Features, PointerMixture, p_gen
 from tf_summ.layers.tracking import Text, Track
@@ -119,8 +119,7 @@ class Tracker(Network[Memory, State]):
     def _embed(self, ids: tf.Tensor) -> tf.Tensor:
         """The embedding is tied to the output layer."""
         table = self.mixture.W_V.kernel
-        known = tf.where(ids < table.shape[1], ids, UNK)
-        x = tf.gather(table, known, axis=1)
+        x = tf.gather(table, in_vocab(ids, table.shape[1]), axis=1)
         return 3 * tf.transpose(x, [*range(1, x.shape.rank), 0])
 
     def _input(self, memory: Memory, track: Track, token: tf.Tensor) -> tf.Tensor:
