@@ -2,60 +2,45 @@
 # Trains the papers' nine presets and two controls, decodes the test split once with
 # each, and writes the tables and figures. Run it again to resume.
 #
-#     eval/reproduce.sh DATA OUT [FLAG ...]
+#     [SEEDS='1 2 3'] eval/reproduce.sh DATA OUT [FLAG ...]
 #
 # DATA holds train_*.bin, val_*.bin and test_*.bin. With no flags each model follows its
 # paper's recipe; flags go to every training command, to reduce them all alike. A short
 # run should also set PGC_COVERAGE_STEPS, which is how many of pgc's last steps use coverage.
-set -euo pipefail
-shopt -s nullglob
-if (($# < 2)); then
-  sed -n '2,9s/^# \?//p' "$0" >&2
-  exit 1
-fi
-data=$1 out=$2
-shift 2
+# With several SEEDS, claims.md tests each of the papers' claims over all of them; the
+# other tables and the figures are of the first.
+source "$(dirname "$0")/runs.sh"
 
-runs=(seq2seq pg pgc gcd gcdc c ca cl cal gcd-without-context c-without-coverage)
-declare -A own_flags=(
-  [pgc]=--coverage_last_steps=${PGC_COVERAGE_STEPS:-3000}
-  [gcd-without-context]=--nogeneral_context
-  [c-without-coverage]=--nocoverage
-)
-declare -A decoded
-for name in "${runs[@]}"; do
-  tf-summ --mode=train --log_root="$out" --exp_name="$name" --data_path="$data" \
-    --model="${name%%-*}" ${own_flags[$name]:-} "$@"
-done
+for name in seq2seq pg gcd gcdc c ca cl cal; do train "$name"; done
+train pgc --coverage_last_steps="${PGC_COVERAGE_STEPS:-3000}"
+train gcd-without-context --nogeneral_context
+train c-without-coverage --nocoverage
+all=(pgc seq2seq pg gcd gcdc c ca cl cal gcd-without-context c-without-coverage)
+for name in "${all[@]}"; do decode "$name" "$name"; done
 
-# The finished decodes of a run's present best checkpoint on the whole test split.
-finished() {
-  local step
-  step=$(sed -n '1s/.*-\([0-9]*\)"/\1/p' "$out/$1/eval/checkpoint_best")
-  for file in "$out/$1"/decode_test_*_ckpt-"$step"{,_*}/ROUGE_results.txt; do
-    if [[ -f $file && $file != *_first[0-9]* ]]; then dirname "$file"; fi
-  done
+# first SYSTEM ...: sets `folders` to their decodes of the first seed.
+first() {
+  folders=()
+  for system in "$@"; do folders+=("${decoded[$system ${seeds[0]}]}"); done
 }
-for name in "${runs[@]}"; do
-  if [[ -z $(finished "$name") ]]; then
-    tf-summ --mode=decode --log_root="$out" --exp_name="$name" --data_path="$data"
-  fi
-  decoded[$name]=$(finished "$name")
-  if [[ ! -d ${decoded[$name]} ]]; then
-    echo "error: $out/$name has several test decodes; move all but one away." >&2
-    exit 1
-  fi
-done
-
-# Gains are measured over the first system named.
-table() {
-  local file=$1 kind=$2 folders=()
-  for name in "${@:3}"; do folders+=("${decoded[$name]}"); done
-  tf-summ-tables --table="$kind" "${folders[@]}" > "$out/$file.md"
-}
-table comparison comparison pgc seq2seq pg gcd gcdc c ca cl cal
-table ablation ablation c c-without-coverage ca cl cal
-table general_context ablation gcd-without-context gcd gcdc
-tf-summ-figures "$out"/{gcd,gcdc} "${decoded[pgc]}" "${decoded[gcd]}" "${decoded[cal]}" \
+first "${all[@]:0:9}"
+tf-summ-tables "${folders[@]}" > "$out/comparison.md"
+first c c-without-coverage ca cl cal
+tf-summ-tables --table=ablation "${folders[@]}" > "$out/ablation.md"
+first gcd-without-context gcd gcdc
+tf-summ-tables --table=ablation --nopublished "${folders[@]}" > "$out/general_context.md"
+first pgc gcd cal
+tf-summ-figures "$out"/{gcd,gcdc}${seeds[0]:+-${seeds[0]}} "${folders[@]}" \
   --output="$out/figures" > "$out/copying.md"
+
+if ((${#seeds[@]} > 1)); then
+  {
+    over_seeds "${all[@]}"
+    over_seeds seq2seq pg
+    over_seeds pg pgc
+    over_seeds gcd-without-context gcd gcdc
+    over_seeds c-without-coverage c
+    over_seeds c ca cl cal
+  } > "$out/claims.md"
+fi
 echo "The tables and figures are in $out."
