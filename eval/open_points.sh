@@ -4,10 +4,14 @@
 #
 #     [SEEDS='1 2 3'] eval/open_points.sh DATA OUT [FLAG ...]
 #
-# Its arguments are those of reproduce.sh, and given the same ones the two share their
-# runs of c and cal.
+# Its arguments are those of reproduce.sh, and with the same ones and the same SEEDS the
+# two share their runs of c and cal.
 SEEDS=${SEEDS:-1 2 3}
 source "$(dirname "$0")/runs.sh"
+if ((${#seeds[@]} < 2)); then
+  echo "error: one seed cannot tell; give SEEDS two or more." >&2
+  exit 1
+fi
 
 # try NAME [FLAG ...]
 try() {

@@ -9,9 +9,11 @@ data=$1 out=$2 common_flags=("${@:3}")
 read -ra seeds <<< "${SEEDS:-}"
 # With no SEEDS there is one run of each name, with the flags' own seed.
 ((${#seeds[@]})) || seeds=("")
+log=$(mktemp)
+trap 'rm -f "$log"' EXIT
 declare -A decoded # The decode folder of each "SYSTEM SEED".
 
-# train NAME [FLAG ...]: the name's first word is the preset.
+# train NAME [FLAG ...]: the name's first word is the preset, and its own flags win.
 train() {
   for seed in "${seeds[@]}"; do
     tf-summ --mode=train --log_root="$out" --exp_name="$1${seed:+-$seed}" \
@@ -22,7 +24,7 @@ train() {
 
 # decode SYSTEM NAME [FLAG ...]: a decode that is already finished serves as it is.
 decode() {
-  local log=$out/decode.log finished='^error: (.*) is finished; see .*'
+  local finished='^error: (.*) is finished; see .*'
   for seed in "${seeds[@]}"; do
     tf-summ --mode=decode --log_root="$out" --exp_name="$2${seed:+-$seed}" \
       --data_path="$data" "${@:3}" 2>&1 | tee "$log" | sed -uE "/$finished/d" >&2 ||
@@ -31,7 +33,6 @@ decode() {
       sed -nE "s/$finished/\1/p; s/^Decoding into (.*), from article .*/\1/p" "$log"
     )
   done
-  rm "$log"
 }
 
 # over_seeds SYSTEM ...: prints their means, and their gains over the first.

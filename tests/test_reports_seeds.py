@@ -1,6 +1,8 @@
 import csv
 import io
+import json
 import random
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -26,6 +28,26 @@ def test_where_only_seeds_vary_it_is_welchs_test():
     [score] = seeds.estimates(means[0])
     interval = stats.ttest_1samp(100 * ours, 0).confidence_interval()
     assert score == pytest.approx((100 * ours.mean(), *interval, None))
+
+
+def test_two_searches_of_the_same_runs_get_a_paired_test():
+    theirs = np.array([0.370, 0.355, 0.380])
+    ours = theirs + np.array([0.011, 0.010, 0.012])
+    means = [resampled(np.tile(x[:, None], 50)) for x in (ours, theirs)]
+    [gain] = seeds.estimates(*means, paired=True)
+    assert gain.p == pytest.approx(stats.ttest_rel(ours, theirs).pvalue)
+
+
+def test_a_table_pairs_by_run_and_marks_demo_runs(call):
+    words = ["a", "b", "c", "d", "e", "f", "g", "h"]
+    for run, known in enumerate([1, 3, 6]):
+        for search, more in [("plain", 0), ("better", 1)]:
+            summary = " ".join(words[: known + more] + ["x"] * (8 - known - more))
+            texts = [summary] * 30, [" ".join(words)] * 30, []
+            decode_folder(f"{run}/{search}", *texts, demo=True)
+    args = ["plain=*/plain", "better=2/better", "better=[01]/better"]
+    text = call(tables_cli.main, *args, table="seeds").out
+    assert r"(demo) | plain (demo) | +12.50 (+12.50, +12.50), p \< 0.001" in text
 
 
 @pytest.mark.parametrize(("luck", "taste"), [(0.02, 0.0), (0.0, 0.1), (0.01, 0.05)])
@@ -86,9 +108,16 @@ def test_a_row_is_the_mean_of_its_runs(call):
         ("a=b-*", "matches nothing"),
         ("a=a-1/decode_x", "give two seeds"),
         ("a=a-*/decode_*", "several decodes of"),
+        ("a=a*/decode_x", "differs in activation"),
+        ("a=*1/decode_x", "differs in model"),
     ],
 )
 def test_what_is_not_several_seeds_is_refused(call, argument, message):
     for path in ["a-1/decode_x", "a-2/decode_x", "a-2/decode_y"]:
         decode_folder(path, model="pg")
+    decode_folder("c-1/decode_x", model="pgc")
+    decode_folder("a_relu/decode_x", model="pg")
+    for run, activation in [("a-1", "tanh"), ("a-2", "tanh"), ("a_relu", "relu")]:
+        config = {"activation": activation, "seed": run}
+        Path(run, "config.json").write_text(json.dumps(config))
     assert message in call(tables_cli.main, argument, table="seeds", check=False).error

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
+from tf_summ import files
 from tf_summ.errors import UserError
 from tf_summ.reports import rouge, systems
 from tf_summ.reports.rouge import METRICS, Estimate
@@ -19,9 +20,15 @@ from tf_summ.reports.tables import Part, Row, Table, doubts
 from tf_summ.scoring import bootstrap, documents
 
 _METHOD = (
-    "Intervals and two-sided p are Welch's over the seeds, with the variance of a "
-    "paired bootstrap over the documents added."
+    "Intervals and two-sided p are Student's. The variance is that over the seeds, "
+    "paired where two systems decode the same runs, plus that of a paired bootstrap "
+    "over the documents."
 )
+# All that may differ between the runs of a system, and between their decodes.
+_FREE = {
+    *("seed", "data_path", "val_path", "save_every_steps", "log_every_steps"),
+    *("step", "weights", "mixed_precision", "rouge_args"),
+}
 
 
 def build(arguments: Sequence[str], flags: Mapping[str, Any]) -> Table:
@@ -29,39 +36,47 @@ def build(arguments: Sequence[str], flags: Mapping[str, Any]) -> Table:
     groups = _groups(arguments)
     outputs = systems.load([p for paths in groups.values() for p in paths], flags)
     args = rouge.shared_args((s.folder for s in outputs.systems), flags["rouge_args"])
-    found = iter(outputs.systems)
-    runs = {
-        name: _one_of_each_run(name, [next(found) for _ in paths])
-        for name, paths in groups.items()
-    }
-    leads = list(map(documents.lead, outputs.articles))
-    if leads:
-        runs[systems.LEAD] = [leads]
 
     def resampled(summaries: list[str]) -> np.ndarray:
         return bootstrap.resampled_means(rouge.f1(summaries, outputs.references, args))
 
-    means = {name: np.stack(list(map(resampled, runs[name]))) for name in runs}
+    means, runs, found = {}, {}, iter(outputs.systems)
+    for name, paths in groups.items():
+        by_run = _by_run(name, [next(found) for _ in paths])
+        if any(system.folder.settings.get("demo") for system in by_run.values()):
+            name += " (demo)"
+        runs[name] = sorted(by_run)
+        means[name] = np.stack([resampled(by_run[run].summaries) for run in runs[name]])
+    if leads := list(map(documents.lead, outputs.articles)):
+        means[systems.LEAD] = resampled(leads)[None]
 
     def row(name: str, against: str = "") -> Row:
-        figures = estimates(means[name], means[against] if against else None)
-        seeds = f", {len(means[name])} seeds" if name in groups else ""
+        paired = runs.get(name) == runs.get(against)
+        figures = estimates(means[name], means.get(against), paired)
+        seeds = f", {len(runs[name])} seeds" if name in runs else ""
         by_metric = dict(zip(METRICS, figures, strict=True))
         scorer, count = f"ROUGE-1.5.5 {args}", len(outputs.references)
         return Row(name, by_metric, f"measured{seeds}", scorer, count, against)
 
     first, *others = means
     notes = [*outputs.warnings, *doubts(len(outputs.references), leads)]
+    if min(map(len, runs.values())) < 3:
+        notes.append("With only two seeds, intervals and p may be too small.")
     part = Part(list(map(row, means)), [row(name, first) for name in others], notes)
     return Table("Means over seeds", [part], _METHOD)
 
 
-def estimates(means: np.ndarray, baseline: np.ndarray | None = None) -> list[Estimate]:
+def estimates(
+    means: np.ndarray, baseline: np.ndarray | None = None, paired: bool = False
+) -> list[Estimate]:
     """A system's mean score, or its gain over a baseline, for each metric.
 
     Both are `bootstrap.resampled_means` of each seed, [seeds, samples, metrics]. A
-    single seed stands for a system that needs no training.
+    single seed stands for a system that needs no training. If they are `paired`, both
+    are of the same runs, whose luck then cancels.
     """
+    if paired and baseline is not None:
+        means, baseline = means - baseline, np.zeros_like(means[:1])
     samples = means.mean(axis=0) - (0 if baseline is None else baseline.mean(axis=0))
     value, variance = samples.mean(axis=0), samples.var(axis=0, ddof=1)
     # Satterthwaite's degrees of freedom; the documents' share counts as known.
@@ -82,13 +97,25 @@ def estimates(means: np.ndarray, baseline: np.ndarray | None = None) -> list[Est
     ]
 
 
-def _one_of_each_run(name: str, found: list[systems.System]) -> list[list[str]]:
-    """A glob easily finds two decodes of one run, which would pass for two seeds."""
-    runs = [s.folder.path.resolve().parent for s in found if s.folder.settings]
-    for run in runs:
-        if runs.count(run) > 1:
+def _by_run(name: str, found: list[systems.System]) -> dict[Path, systems.System]:
+    """A glob easily finds another model or another search, which is no other seed."""
+    by_run: dict[Path, systems.System] = {}
+    common: dict[str, Any] = {}
+    for system in found:
+        run, settings = system.folder.path.resolve(), system.folder.settings
+        if settings:
+            run = run.parent
+            if (run / "config.json").exists():
+                settings = files.read_json(run / "config.json") | settings
+        if by_run.setdefault(run, system) is not system:
             raise UserError(f"{name} has several decodes of {run}; narrow its glob.")
-    return [system.summaries for system in found]
+        for key in sorted(settings.keys() - _FREE):
+            if common.setdefault(key, settings[key]) != settings[key]:
+                raise UserError(
+                    f"{system.folder.path} differs in {key} from the rest of {name}; "
+                    "narrow its glob."
+                )
+    return by_run
 
 
 def _groups(arguments: Sequence[str]) -> dict[str, list[str]]:
