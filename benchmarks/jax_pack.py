@@ -10,6 +10,7 @@ TensorFlow and compares.
 """
 
 import dataclasses
+import glob
 import hashlib
 import io
 import itertools
@@ -24,7 +25,7 @@ import numpy as np
 
 from tf_summ import cli, command, files
 from tf_summ.command import Arguments, Flag
-from tf_summ.config import Flags
+from tf_summ.config import FIELDS, Flags
 from tf_summ.errors import UserError
 from tf_summ.scoring import documents, python
 from tf_summ.scoring.folder import DecodeFolder
@@ -40,6 +41,7 @@ from tf_summ.data.corpus import Corpus  # noqa: E402
 from tf_summ.decoding import job as decoding  # noqa: E402
 from tf_summ.decoding.beam_search import Answer  # noqa: E402
 from tf_summ.decoding.decoder import Decoder  # noqa: E402
+from tf_summ.settings import places  # noqa: E402
 from tf_summ.training import schedule  # noqa: E402
 from tf_summ.training.step import TrainStep  # noqa: E402
 
@@ -85,8 +87,11 @@ class Job:
 
     def decoding(self) -> Iterator[tuple[Decoder, Corpus]]:
         for changes in map(json.loads, self.flags.get("decode", ["{}"])):
+            if unknown := changes.keys() - FIELDS:
+                raise UserError(f"--decode has {min(unknown)}, which is no setting.")
+            given = places.with_globs(settings.as_decoding(changes), "test")
             data = {"data_path": self.run.val_path, "max_examples": 0}
-            config = self.run.config.replace(**data | changes)
+            config = self.run.config.replace(**{**data, **given})
             run = dataclasses.replace(self.run, config=config)
             corpus = Corpus.open(
                 config.data_path, "decode", run.vocab, config.max_examples
@@ -150,12 +155,20 @@ def _programs(
     return {"programs": programs, "captures": [names[id(h)] for h in handles]}
 
 
-def _initial(variable: keras.Variable) -> tuple[tuple[int, ...], np.ndarray]:
-    value = np.asarray(variable)
-    if value.ndim < 2:
-        return value.shape, value
-    levels = np.linspace(0, value.size - 1, QUANTILES).round().astype(int)
-    return value.shape, np.sort(value, axis=None)[levels]
+def _initial(step: TrainStep, seeds: range, job: Job) -> Iterator[jax_run.Stage]:
+    """For each seed, the vectors themselves, and quantiles for the matrices."""
+    initial = {}
+    for name, variable in step.variables().items():
+        value = np.asarray(variable)
+        if value.ndim > 1:
+            levels = np.linspace(0, value.size - 1, QUANTILES).round().astype(int)
+            value = np.sort(value, axis=None)[levels]
+        initial[name] = tuple(variable.shape), value
+    for seed in seeds:
+        run = dataclasses.replace(job.run, config=job.run.config.replace(seed=seed))
+        weights = run.new_network(step.network.config.coverage).stored_weights()
+        own = {n: (tuple(w.shape), w.numpy()) for n, w in weights.items() if w.ndim < 2}
+        yield {"initial": initial | own}
 
 
 def pack(job: Job, folder: Path, count: int) -> None:
@@ -169,11 +182,11 @@ def pack(job: Job, folder: Path, count: int) -> None:
         stages = [tables.batches(p[steps.start : steps.stop], step.rows) for p in plans]
         rates = [schedule.learning_rate(config, n, job.end) for n in steps]
         common = _programs(step.graph, step.variables(), stages) | {
-            "initial": {name: _initial(v) for name, v in step.variables().items()},
             "rates": np.array(rates, np.float32),
             "figures": sorted(step.graph.get_concrete_function().structured_outputs),
         }
-        training.append([stage | common for stage in stages])
+        pairs = zip(stages, _initial(step, seeds, job), strict=True)
+        training.append([stage | initial | common for stage, initial in pairs])
     decodes = []
     for decoder, corpus in job.decoding():
         size = min(decoder.batch_size, len(corpus))
@@ -194,7 +207,11 @@ def pack(job: Job, folder: Path, count: int) -> None:
             "decoding": decodes,
         }
         text = json.dumps(description, default=lambda x: _store(x, folder))
-        files.write_text(folder / f"{name}.json", text)
+        path = folder / f"{name}.json"
+        # Results are matched with jobs by name.
+        if path.exists() and files.read_text(path) != text:
+            raise UserError(f"{path} is another job; give another --exp_name.")
+        files.write_text(path, text)
 
 
 def _store(array: np.ndarray, folder: Path) -> dict[str, str]:
@@ -230,8 +247,10 @@ def unpack_summaries(job: Job, found: Any) -> None:
         config = decoder.batcher.config
         name = decoding.folder_name(config, corpus.paths[0], str(job.end))
         folder = DecodeFolder(job.run.folder.path / name)
-        if not folder.results_file.exists():
-            about = decoding.describe(config, corpus) | {"step": job.end, "demo": False}
+        about = decoding.describe(config, corpus) | {"step": job.end, "demo": False}
+        # The weights may not have come back, but their losses tell them apart.
+        about["weights"] = hashlib.sha256(found["losses"]).hexdigest()[:16]
+        if not folder.results_file.exists() or about.items() - folder.settings.items():
             done = folder.begin(about)
             _replay(decoder, [found[f"{x}_{number}"] for x in Answer._fields], done)
             decoding.fill(folder, decoder, corpus, done, save_attention=False)
@@ -269,14 +288,16 @@ def _main(arguments: Arguments) -> None:
     if values["action"] == "pack":
         pack(Job(arguments.given), folder, values["seeds"])
         return
-    for path in sorted(out.glob("*.npz")):
+    if not (results := sorted(out.glob("*.npz"))):
+        raise UserError(f"--out={out} holds no finished job.")
+    for path in results:
         packed, found = jax_run.read_job(folder / f"{path.stem}.json"), np.load(path)
         job = Job(packed["flags"] | arguments.given)
         if values["action"] == "check":
             check(job, packed, found)
             continue
         unpack_summaries(job, found)
-        if parts := sorted(out.glob("weights.*")):
+        if parts := sorted(out.glob(f"{glob.escape(path.stem)}.weights.*")):
             unpack_weights(job, parts)
 
 

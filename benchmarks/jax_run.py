@@ -22,12 +22,16 @@ from typing import Any
 import numpy as np
 
 PART_BYTES = 15 << 20
-# A step launches some ten thousand small kernels. Only with its loops in a CUDA graph
-# does the GPU not wait for the host between them.
+# A step is some ten thousand small kernels, so tuning each product gains little, and
+# tuning them for many jobs takes minutes.
 XLA_OPTIONS: dict[str, Any] = {
-    "xla_gpu_enable_command_buffer": "FUSION,CUBLAS,CUBLASLT,CUSTOM_CALL,CONDITIONAL,"
-    "WHILE",
+    "xla_gpu_enable_triton_gemm": False,
+    "xla_gpu_autotune_level": 0,
 }
+_DOUBLE = """func.func @main(%x: tensor<f32>) -> tensor<f32> {
+  %y = stablehlo.add %x, %x : tensor<f32>
+  return %y : tensor<f32>
+}"""
 # A stretch of work for one network: its programs, batches and variables.
 Stage = dict[str, Any]
 
@@ -73,7 +77,7 @@ def program_name(batch: list[np.ndarray]) -> str:
 class Lane:
     """A stream of its own on the device. One job leaves most of a GPU idle."""
 
-    def __init__(self, options: dict[str, Any]) -> None:
+    def __init__(self) -> None:
         import jax
         from jax.extend import backend
         from jaxlib.xla_client import DeviceList
@@ -87,9 +91,11 @@ class Lane:
             client.compile_and_load,
             executable_devices=DeviceList((self.device,)),
             compile_options=backend.get_compile_options(
-                1, 1, env_options_overrides=options
+                1, 1, env_options_overrides=XLA_OPTIONS
             ),
         )
+        # JAX 0.11.2 crashes on a GPU if threads race to its first compilation.
+        self._compile(_DOUBLE)
         self.variables: dict[str, Any] = {}
         self._programs: dict[str, tuple[Any, dict[int, int]]] = {}
 
@@ -124,10 +130,11 @@ def train(lane: Lane, job: dict[str, Any], deadline: float) -> dict[str, Any]:
     for stage in job["training"]:
         kept = {n: x for n, x in lane.variables.items() if n in job["weights"]}
         lane.variables = lane.put(initial_values(stage, job["seed"])) | kept
+        _require_time(deadline)
         compile_s += lane.load(stage)
         for batch, rate in zip(batches(stage), stage["rates"], strict=True):
-            if (start := time.monotonic()) > deadline:
-                raise TimeoutError(f"Out of time after {len(losses)} steps.")
+            _require_time(deadline)
+            start = time.monotonic()
             figures = dict(zip(stage["figures"], lane.run(batch, rate), strict=True))
             seconds.append(time.monotonic() - start)
             losses.append(float(figures["loss"]))
@@ -143,6 +150,11 @@ def train(lane: Lane, job: dict[str, Any], deadline: float) -> dict[str, Any]:
     }
 
 
+def _require_time(deadline: float) -> None:
+    if time.monotonic() > deadline:
+        raise TimeoutError("Out of time; the same command starts it again.")
+
+
 def run_job(lane: Lane, path: Path, out: Path, deadline: float, weights: bool) -> None:
     job = read_job(path)
     results = train(lane, job, deadline)
@@ -156,7 +168,6 @@ def run_job(lane: Lane, path: Path, out: Path, deadline: float, weights: bool) -
         found[f"history_{number}"], found[f"log_prob_{number}"] = zip(
             *answers, strict=True
         )
-    np.savez_compressed(out / f"{path.stem}.npz", **found)
     if weights:
         half: dict[str, Any] = {
             name: np.asarray(lane.variables[name], np.float16)
@@ -165,7 +176,12 @@ def run_job(lane: Lane, path: Path, out: Path, deadline: float, weights: bool) -
         np.savez(file := io.BytesIO(), **half)
         data = file.getvalue()
         for number, offset in enumerate(range(0, len(data), PART_BYTES)):
-            (out / f"weights.{number:02}").write_bytes(data[offset:][:PART_BYTES])
+            part = out / f"{path.stem}.weights.{number:02}"
+            part.write_bytes(data[offset:][:PART_BYTES])
+    # This file marks the job as done, so it comes last and whole.
+    with (draft := out / f"{path.stem}.draft").open("wb") as stream:
+        np.savez_compressed(stream, **found)
+    draft.replace(draft.with_suffix(".npz"))
     print(json.dumps({"job": path.stem} | results), flush=True)
 
 
@@ -175,17 +191,18 @@ def main() -> int:
     parser.add_argument("out", type=Path)
     parser.add_argument("--lanes", type=int, default=1, help="jobs to run at once")
     parser.add_argument(
-        "--seconds", type=float, default=math.inf, help="give up training after these"
+        "--seconds", type=float, default=math.inf, help="drop unfinished jobs then"
     )
     args = parser.parse_args()
     deadline = time.monotonic() + args.seconds
+    if not (paths := sorted(args.pack.glob("*.json"))):
+        parser.error(f"{args.pack} holds no job")
     args.out.mkdir(parents=True, exist_ok=True)
-    paths = sorted(args.pack.glob("*.json"))
     # Otherwise the first lane would take three quarters of the GPU's memory.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     lanes: queue.Queue[Lane] = queue.Queue()
     for _ in range(args.lanes):
-        lanes.put(Lane(XLA_OPTIONS))
+        lanes.put(Lane())
 
     def work(path: Path) -> None:
         lane = lanes.get()

@@ -51,7 +51,7 @@ def test_jax_trains_and_decodes_as_tensorflow_does(run_in_jax, tf_summ, tiny):
     assert run == "log/gcd"
     assert Path(folder, "ROUGE_results.txt").exists()
     stored = tf.train.load_checkpoint("log/gcd/train")
-    for name, value in np.load("out/weights.00").items():
+    for name, value in np.load("out/gcd.weights.00").items():
         np.testing.assert_equal(stored.get_tensor(name).ravel(), value.ravel())
     came_back = np.load("out/gcd.npz")
     rows = files.read_rows(Path(folder, "summaries.jsonl"))

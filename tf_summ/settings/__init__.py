@@ -94,10 +94,15 @@ def for_inference(flags: Flags, split: str = "") -> Run:
     return Run(folder, config, vocab, demo=saved.get("demo", False))
 
 
-def for_decoding(flags: Flags, split: str = "") -> Run:
-    """As `for_inference`, with max_dec_steps taken as the limit of the search."""
+def as_decoding(flags: Flags) -> Flags:
+    """Given when decoding, max_dec_steps is the limit of the search."""
     names = {"max_dec_steps": "max_summary_steps"}
-    run = for_inference({names.get(n, n): value for n, value in flags.items()}, split)
+    return {names.get(name, name): value for name, value in flags.items()}
+
+
+def for_decoding(flags: Flags, split: str = "") -> Run:
+    """As `for_inference`, for a command that searches."""
+    run = for_inference(as_decoding(flags), split)
     if run.config.min_dec_steps > run.config.max_summary_steps:
         raise UserError(
             f"--min_dec_steps ({run.config.min_dec_steps}) is above --max_dec_steps "
