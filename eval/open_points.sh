@@ -23,14 +23,13 @@ try cal-sum --pointer_layers=sum
 try cal-sigmoid --activation=sigmoid
 try cal-relu --activation=relu
 try cal-oovs --suppression_oovs=summary
-try cal-pool --pool_batches=100
 try c
 try c-none --decoder_context=none
 decode cal-noise cal --data_path="$data/val_*.bin" --noise_at_decode
 decode cal-penalty cal --data_path="$data/val_*.bin" --length_penalty=1.5
 decode c-noise c --data_path="$data/val_*.bin" --noise_at_decode
 {
-  over_seeds cal cal-{sum,sigmoid,relu,oovs,pool,noise,penalty}
+  over_seeds cal cal-{sum,sigmoid,relu,oovs,noise,penalty}
   over_seeds c c-{none,noise}
 } > "$out/open_points.md"
 echo "The tables are in $out/open_points.md."
