@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tf_summ import files
 from tf_summ.reports import figures_cli, report_cli, systems, tables_cli
 
 ARTICLES = ["a b c . d e f . g h . i j .", "k l m . n o . p q . r .", "s t u . v w ."]
@@ -125,6 +126,18 @@ def test_names_have_just_the_details_that_tell_them_apart(tmp_path):
         "pg, beam 8, in r2",
         "cal (demo)",
         "Lead-3 (given)",
+    ]
+
+
+def test_a_control_is_named_by_its_runs_settings(tmp_path):
+    paths = [decode_folder(tmp_path / run / "x", model="gcd") for run in "ab"]
+    for run in "ab":
+        files.write_json(
+            tmp_path / run / "config.json", {"general_context": run == "a"}
+        )
+    assert [system.name for system in systems.load(paths, NO_FLAGS).systems] == [
+        "gcd, with general context",
+        "gcd, without general context",
     ]
 
 

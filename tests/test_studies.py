@@ -37,11 +37,11 @@ def test_reproduce_writes_every_table(tmp_path, chunks, tiny):
     assert result.returncode == 0, result.stderr
     out = tmp_path / "my study"
     assert len(list(out.glob("*/decode_test_*/ROUGE_results.txt"))) == 11
-    assert "| gcdc | pgc |" in (out / "comparison.md").read_text()
-    assert "| c without coverage | c |" in (out / "ablation.md").read_text()
-    assert (
-        "published" not in (out / "general_context.md").read_text().split("In par")[0]
-    )
+    tables = {p.stem: " ".join(p.read_text().split()) for p in out.glob("*.md")}
+    assert "| gcdc | pgc |" in tables["comparison"]
+    assert "| c without coverage | c |" in tables["ablation"]
+    assert "| gcdc | gcd, without general context |" in tables["general_context"]
+    assert "published:" not in tables["general_context"]
     assert (out / "figures" / "validation.png").exists()
 
 

@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from tf_summ import files
 from tf_summ.errors import UserError
 from tf_summ.reports import rouge, systems
 from tf_summ.reports.rouge import METRICS, Estimate
@@ -102,11 +101,9 @@ def _by_run(name: str, found: list[systems.System]) -> dict[Path, systems.System
     by_run: dict[Path, systems.System] = {}
     common: dict[str, Any] = {}
     for system in found:
-        run, settings = system.folder.path.resolve(), system.folder.settings
+        run, settings = system.folder.path.resolve(), system.folder.all_settings
         if settings:
             run = run.parent
-            if (run / "config.json").exists():
-                settings = files.read_json(run / "config.json") | settings
         if by_run.setdefault(run, system) is not system:
             raise UserError(f"{name} has several decodes of {run}; narrow its glob.")
         for key in sorted(settings.keys() - _FREE):

@@ -23,6 +23,7 @@ FLAGS = [
 LEAD, REFERENCE = "Lead-3", "Reference"
 # How a setting reads in a name, in the order they are tried to tell namesakes apart.
 _DETAILS: dict[str, Callable[[Any], str]] = {
+    "general_context": lambda on: f"with{'' if on else 'out'} general context",
     "block_ngrams": lambda n: f"{n}-gram blocking" if n else "plain beam",
     "selected_by": lambda criterion: f"chosen by {METRICS.get(criterion, criterion)}",
     "beam_size": "beam {}".format,
@@ -144,7 +145,7 @@ def _agreed(kind: str, paths: list[Path], texts: dict[Path, list[str]]) -> list[
 def _names(folders: list[DecodeFolder], always: Sequence[str]) -> list[str]:
     """Each folder's name, with just enough details to make it the only one."""
     facts = [
-        f.settings | {"run": f.path.resolve().parent.name, "path": f.path}
+        f.all_settings | {"run": f.path.resolve().parent.name, "path": f.path}
         for f in folders
     ]
     names = [

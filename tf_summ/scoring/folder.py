@@ -29,6 +29,12 @@ class DecodeFolder:
         return files.read_json(self._settings_file) if exists else {}
 
     @property
+    def all_settings(self) -> dict[str, Any]:
+        """With those of its run, if it still lies in one."""
+        config, own = self.path.resolve().parent / "config.json", self.settings
+        return files.read_json(config) | own if own and config.exists() else own
+
+    @property
     def name(self) -> str:
         """What to call its row in a table."""
         settings = self.settings
