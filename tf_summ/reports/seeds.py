@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import stats
 
 from tf_summ.errors import UserError
 from tf_summ.reports import rouge, systems
@@ -74,6 +73,8 @@ def estimates(
     single seed stands for a system that needs no training. If they are `paired`, both
     are of the same runs, whose luck then cancels.
     """
+    from scipy import stats  # It takes a second to import.
+
     if paired and baseline is not None:
         means, baseline = means - baseline, np.zeros_like(means[:1])
     samples = means.mean(axis=0) - (0 if baseline is None else baseline.mean(axis=0))
