@@ -4,7 +4,7 @@ from setuptools import find_packages, setup
 
 setup(
     name="tf_summ",
-    version="0.2.0",
+    version="0.3.0",
     description="Fast abstractive news summarisation with pointer-generator networks",
     long_description=Path("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",

@@ -19,9 +19,9 @@ try() {
   decode "$1" "$1" --data_path="$data/val_*.bin"
 }
 try cal
-try cal-sum --pointer_layers=sum
-try cal-sigmoid --activation=sigmoid
+try cal-tanh --activation=tanh
 try cal-relu --activation=relu
+try cal-tanh-sum --activation=tanh --pointer_layers=sum
 try cal-oovs --suppression_oovs=summary
 try c
 try c-none --decoder_context=none
@@ -29,7 +29,8 @@ decode cal-noise cal --data_path="$data/val_*.bin" --noise_at_decode
 decode cal-penalty cal --data_path="$data/val_*.bin" --length_penalty=1.5
 decode c-noise c --data_path="$data/val_*.bin" --noise_at_decode
 {
-  over_seeds cal cal-{sum,sigmoid,relu,oovs,noise,penalty}
+  over_seeds cal cal-{tanh,relu,oovs,noise,penalty}
+  over_seeds cal-tanh cal-tanh-sum
   over_seeds c c-{none,noise}
 } > "$out/open_points.md"
 echo "The tables are in $out/open_points.md."

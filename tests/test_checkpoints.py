@@ -10,7 +10,7 @@ import keras
 import numpy as np
 import pytest
 
-from tf_summ import files
+from tf_summ import files, settings
 from tf_summ.checkpoints import Store
 from tf_summ.errors import UserError
 
@@ -121,6 +121,15 @@ def test_released_runs_open_whole(tf_summ, name):
 
     # The second step's loss depends on the optimiser's state and the data's order.
     flags = {"data_path": "data/train_*", "val_path": "data/val_*", "select_by": "loss"}
+    flags["model"] = name.removeprefix("v1_")
     tf_summ("train", log_root="run", max_steps=found["step"] + 2, **flags)
     last = files.read_rows(Path("run/train/metrics.jsonl"))[-1]
     assert last["loss"] == pytest.approx(expected["loss_two_steps_on"], rel=1e-4)
+
+
+def test_a_sister_preset_keeps_a_runs_activation(tmp_path):
+    data = str(RELEASED / "data")
+    flags = {"model": "ca", "data_path": data, "log_root": str(tmp_path)}
+    assert settings.for_training(flags).config.activation == "sigmoid"
+    run = settings.for_training(flags | {"init_from": str(RELEASED / "v1_cal")})
+    assert (run.config.activation, run.config.suppression_weight) == ("tanh", 0)

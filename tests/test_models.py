@@ -19,7 +19,7 @@ CONTROLS = {
         "cal",
         {
             "encoder_layers": 3,
-            "activation": "sigmoid",
+            "activation": "tanh",
             "pointer_layers": "sum",
             "noise_at_decode": True,
             "suppression_oovs": "summary",

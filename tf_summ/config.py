@@ -38,6 +38,7 @@ PRESETS["c"] = {
     "coverage": True,
     "attention_scale": 0.5,
     "attention_query": "cell",
+    "activation": "sigmoid",
     "min_prob": 1e-10,
     "batch_size": 32,
     "epochs": 7,

@@ -8,10 +8,9 @@ from tf_summ.errors import UserError
 from tf_summ.models import pointer_generator
 from tf_summ.run import RunFolder
 
-_SIZES = ("hidden_dim", "emb_dim")
 # What it means to call a run by a preset's name.
 _IDENTITY = (
-    *(n for n in FIXED if n not in _SIZES),
+    *(n for n in FIXED if n not in ("hidden_dim", "emb_dim", "activation")),
     "coverage",
     "coverage_last_steps",
     "suppression_weight",
