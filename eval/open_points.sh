@@ -31,6 +31,6 @@ decode c-noise c --data_path="$data/val_*.bin" --noise_at_decode
 {
   over_seeds cal cal-{tanh,relu,oovs,noise,penalty}
   over_seeds cal-tanh cal-tanh-sum
-  over_seeds c c-{none,noise}
+  over_seeds c c-{none,noise} cal
 } > "$out/open_points.md"
 echo "The tables are in $out/open_points.md."
