@@ -164,7 +164,8 @@ def _initial(step: TrainStep, seeds: range, job: Job) -> Iterator[jax_run.Stage]
             levels = np.linspace(0, value.size - 1, QUANTILES).round().astype(int)
             value = np.sort(value, axis=None)[levels]
         initial[name] = tuple(variable.shape), value
-    for seed in seeds:
+    yield {"initial": initial}  # The step's own network has the first seed.
+    for seed in seeds[1:]:
         run = dataclasses.replace(job.run, config=job.run.config.replace(seed=seed))
         weights = run.new_network(step.network.config.coverage).stored_weights()
         own = {n: (tuple(w.shape), w.numpy()) for n, w in weights.items() if w.ndim < 2}
