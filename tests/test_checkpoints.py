@@ -107,8 +107,10 @@ def test_weights_that_are_not_finite_are_never_saved(store):
     assert stored(store) == 3
 
 
-@pytest.mark.parametrize("name", ["v1_gcdc", "v1_cal"])
-def test_released_runs_open_whole(tf_summ, name):
+@pytest.mark.parametrize(
+    ("name", "given"), [("v1_gcdc", {}), ("v1_cal", {}), ("v1_cal", {"model": "cal"})]
+)
+def test_released_runs_open_whole(tf_summ, name, given):
     """Never regenerate these: they stand for what users have on their disks."""
     shutil.copytree(RELEASED / name, "run")
     shutil.copytree(RELEASED / "data", "data")
@@ -121,8 +123,7 @@ def test_released_runs_open_whole(tf_summ, name):
 
     # The second step's loss depends on the optimiser's state and the data's order.
     flags = {"data_path": "data/train_*", "val_path": "data/val_*", "select_by": "loss"}
-    flags["model"] = name.removeprefix("v1_")
-    tf_summ("train", log_root="run", max_steps=found["step"] + 2, **flags)
+    tf_summ("train", log_root="run", max_steps=found["step"] + 2, **flags, **given)
     last = files.read_rows(Path("run/train/metrics.jsonl"))[-1]
     assert last["loss"] == pytest.approx(expected["loss_two_steps_on"], rel=1e-4)
 
