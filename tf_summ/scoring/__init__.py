@@ -1,1 +1,1 @@
-"""ROUGE. Nothing here imports TensorFlow."""
+"""ROUGE and faithfulness. Nothing here imports TensorFlow."""
