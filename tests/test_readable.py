@@ -1,9 +1,12 @@
 """From tokens back to text, with what was copied and what is doubtful."""
 
+import typing
+
 import pytest
 
+from tf_summ.scoring.faithfulness import Kind
 from tf_summ.text import article as raw
-from tf_summ.text import readable
+from tf_summ.text import grounding, readable
 
 ARTICLE = (
     "Storm hits Île Verte\n\n"
@@ -107,7 +110,11 @@ def test_copies_point_at_characters_of_both_texts(summary):
     ("words", "doubts"),
     [
         ("bo lund thanked the mayor . repairs will cost $ 5 million .", []),
-        ("the mayor has left the u.s. base .", []),
+        ("the mayor has not left the u.s. base .", []),
+        (
+            "the mayor has left the u.s. base .",
+            [("negation", "The mayor has left the U.S. base.")],
+        ),
         ("obama thanked the mayor 12 times .", [("name", "Obama"), ("number", "12")]),
         ("repairs will cost seven million .", [("number", "seven")]),
         ("bo lund found an iphone .", [("stitched", "Bo Lund found an iPhone.")]),
@@ -118,6 +125,10 @@ def test_doubts(summary, words, doubts):
     assert [
         (kind, found.text[at.start : at.stop]) for kind, at in found.doubts
     ] == doubts
+
+
+def test_every_kind_of_doubt_has_a_description():
+    assert grounding.DESCRIPTIONS.keys() == set(typing.get_args(Kind))
 
 
 def test_a_cut_article_is_marked(summary):

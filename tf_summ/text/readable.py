@@ -52,7 +52,7 @@ def summary(
         for (_, sources, _), place in itertools.chain(*sentences)
         if sources
     ]
-    doubts = [doubt for row in sentences for doubt in grounding.doubts(row, article)]
+    doubts = grounding.doubts(text, article.text)
     return Summary(
         text, words, copies, doubts, places[read[-1]].stop if shown[limit:] else None
     )
