@@ -100,6 +100,15 @@ def test_a_row_is_the_mean_of_its_runs(call):
     assert rows["b", ""]["source"] == "measured, 3 seeds"
 
 
+def test_faithfulness_is_the_mean_of_the_runs_too(call):
+    articles = ["dogs do not bark ."] * 3
+    for run, summaries in enumerate([articles, ["dogs bark ."] * 3]):
+        decode_folder(f"a-{run}/decode_test", summaries, articles, articles, model="pg")
+    text = call(tables_cli.main, "a=a-*/decode_test", table="seeds", format="csv").out
+    rows = csv.DictReader(io.StringIO(text))
+    assert [float(row["faithfulness"]) for row in rows] == [50, 100, 50]
+
+
 @pytest.mark.parametrize(
     ("argument", "message"),
     [

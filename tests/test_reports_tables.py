@@ -76,12 +76,46 @@ def test_comparison_sorts_and_bolds_measured_and_published_rows_apart(call):
     measured, published = table[:3], table[3:]
     assert [row[0] for row in measured] == ["pg (demo)", "Lead-3", "best"]
     assert measured[-1][1:4] == ["**100.00** (100.00, 100.00)"] * 3
-    assert all(row[4] == "measured on 3 documents" for row in measured)
-    assert all(row[4].startswith("published: ") for row in published)
+    assert all(row[5] == "measured on 3 documents" for row in measured)
+    assert all(row[5].startswith("published: ") for row in published)
     bold = {cell for row in published for cell in row if "**" in cell}
     assert bold == {"**41.75**", "**19.47**", "**39.08**"}
     assert "generated demo corpus" in text
     assert "published:" not in call(tables_cli.main, "best", "--nopublished").out
+
+
+def test_faithfulness_is_a_column_of_measured_rows(call, rows):
+    articles, true, false = (
+        ["dogs do not bark ."] * 4,
+        "dogs do not bark .",
+        "dogs bark",
+    )
+    decode_folder("a", [false] * 4, articles, articles)
+    decode_folder("b", [true] * 3 + [false], articles, articles)
+    found = rows("a", "b")
+    figures = {key: row["faithfulness"] for key, row in found.items()}
+    assert float(figures["a", "", "measured"]) == 0
+    assert float(figures["Lead-3", "", "measured"]) == 100
+    # Like ROUGE's, it is the mean of the bootstrap's samples.
+    assert float(figures["b", "", "measured"]) == pytest.approx(75, abs=2)
+    assert figures["b", "a", "measured"] == figures["b", "", "measured"]
+    assert {x for key, x in figures.items() if key[2] == "published"} == {""}
+
+    markdown = " ".join(call(tables_cli.main, "a").out.split())
+    assert "| ROUGE-L | Faithfulness | Source |" in markdown
+    assert "| 0.00 (0.00, 0.00) | measured" in markdown
+    assert "| n/a | published" in markdown
+    latex = call(tables_cli.main, "a", format="latex").out
+    assert "ROUGE-L & Faithfulness & Source" in latex
+    assert "& 0.00 (0.00, 0.00) & measured" in latex
+
+
+def test_faithfulness_needs_articles(call, rows):
+    decode_folder("a", articles=[])
+    assert rows("a")["a", "", "measured"]["faithfulness"] == ""
+    text = call(tables_cli.main, "a").out
+    assert "Faithfulness" not in text
+    assert "faithfulness were not measured" in text
 
 
 def test_ablation_gives_differences_from_the_first(rows):

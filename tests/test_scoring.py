@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.test_reports_inputs import decode_folder
 from tf_summ.errors import UserError
 from tf_summ.scoring import cli, documents, perl, resources
+from tf_summ.scoring.folder import DecodeFolder
 from tf_summ.scoring.score import DEFAULT_ARGS, percent
 
 
@@ -95,8 +97,47 @@ def test_lead_3():
     assert documents.lead("a . b ! c u.s. ? d .") == "a .\nb !\nc u.s. ?"
 
 
+@pytest.fixture
+def half_true(call):
+    articles = ["the dog did not bark . it slept ."] * 2
+    return decode_folder("x", ["the dog did bark .", "it slept ."], ["a"] * 2, articles)
+
+
+def test_faithfulness_is_scored_wherever_there_are_articles(call, half_true):
+    lines = call(cli.main, half_true, "--lead3").out.splitlines()
+    assert [line.split()[-1] for line in lines[:3]] == [
+        "Faithfulness",
+        "50.00",
+        "100.00",
+    ]
+    assert len(set(map(len, lines[:3]))) == 1
+    found = json.loads(call(cli.main, half_true, "--json", "--lead3").out)
+    assert (found["faithfulness"], found["lead3"]["faithfulness"]) == (0.5, 1)
+    assert DecodeFolder(Path(half_true)).faithfulness() == {"x": 0.5}
+
+    paths = {"decoded": "x/decoded", "reference": "x/reference"}
+    for args, flags in [([half_true], {}), ([], paths | {"articles": "x/articles"})]:
+        found = json.loads(call(cli.main, "--json", *args, **flags).out)
+        assert found["faithfulness"] == 0.5
+    assert "faithfulness" not in call(cli.main, **paths).out.lower()
+    assert "faithfulness" not in call(cli.main, "--json", **paths).out
+
+
+def test_only_articles_that_were_asked_for_must_match(call, half_true):
+    Path("x/articles/000001_articles.txt").unlink()
+    result = call(cli.main, half_true)
+    assert "Faithfulness is left out" in result.err
+    assert result.out.splitlines()[0].endswith("ROUGE-L")
+    result = call(cli.main, half_true, articles="x/articles", check=False)
+    assert "only one has document 1" in result.error
+
+
 def test_scoring_imports_no_tensorflow():
-    code = "import sys, tf_summ.scoring.cli; sys.exit('tensorflow' in sys.modules)"
+    code = (
+        "import sys; from tf_summ.scoring import cli, faithfulness;"
+        "assert faithfulness.Article('Bo ran.').doubts('Obama ran.');"
+        "sys.exit('tensorflow' in sys.modules)"
+    )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from tf_summ.errors import UserError
-from tf_summ.reports import rouge, systems
-from tf_summ.reports.rouge import METRICS, Estimate
+from tf_summ.reports import measures, rouge, systems
+from tf_summ.reports.rouge import Estimate
 from tf_summ.reports.tables import Part, Row, Table, doubts
-from tf_summ.scoring import bootstrap, documents
+from tf_summ.scoring import documents
 
 _METHOD = (
     "Intervals and two-sided p are Student's. The variance is that over the seeds, "
@@ -35,24 +35,28 @@ def build(arguments: Sequence[str], flags: Mapping[str, Any]) -> Table:
     outputs = systems.load([p for paths in groups.values() for p in paths], flags)
     args = rouge.shared_args((s.folder for s in outputs.systems), flags["rouge_args"])
 
-    def resampled(summaries: list[str]) -> np.ndarray:
-        return bootstrap.resampled_means(rouge.f1(summaries, outputs.references, args))
-
-    means, runs, found = {}, {}, iter(outputs.systems)
+    runs, found = {}, iter(outputs.systems)
+    summaries: dict[str, list[list[str]]] = {}  # Of each system's runs.
     for name, paths in groups.items():
         by_run = _by_run(name, [next(found) for _ in paths])
         if any(system.folder.settings.get("demo") for system in by_run.values()):
             name += " (demo)"
         runs[name] = sorted(by_run)
-        means[name] = np.stack([resampled(by_run[run].summaries) for run in runs[name]])
+        summaries[name] = [by_run[run].summaries for run in runs[name]]
     if leads := list(map(documents.lead, outputs.articles)):
-        means[systems.LEAD] = resampled(leads)[None]
+        summaries[systems.LEAD] = [leads]
+    every = [texts for group in summaries.values() for texts in group]
+    resampled = iter(measures.resampled(every, outputs, args))
+    means = {
+        name: np.stack([next(resampled) for _ in group])
+        for name, group in summaries.items()
+    }
 
     def row(name: str, against: str = "") -> Row:
         paired = runs.get(name) == runs.get(against)
         figures = estimates(means[name], means.get(against), paired)
         seeds = f", {len(runs[name])} seeds" if name in runs else ""
-        by_metric = dict(zip(METRICS, figures, strict=True))
+        by_metric = measures.by_column(figures)
         scorer, count = f"ROUGE-1.5.5 {args}", len(outputs.references)
         return Row(name, by_metric, f"measured{seeds}", scorer, count, against)
 

@@ -2,13 +2,14 @@
 
 import csv
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from tf_summ.reports import grids
 from tf_summ.reports.grids import Cell, Grid
+from tf_summ.reports.measures import COLUMNS, FAITHFUL
 from tf_summ.reports.rouge import METRICS, Estimate
 from tf_summ.reports.tables import Row, Table
-from tf_summ.scoring.score import percent
+from tf_summ.scoring.score import FAITHFULNESS_NOTE, percent
 
 _SCORES_NOTE = (
     "In parentheses: 95% intervals. Bold: the best of the measured rows, and of any "
@@ -28,17 +29,21 @@ def as_csv(table: Table) -> str:
     """A line for each score, then for each gain, with a column for every number."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-    columns = [m + end for m in METRICS for end in ("", "_low", "_high", "_p")]
-    writer.writerow(["system", "against", *columns, "source", "documents", "scorer"])
+    # Faithfulness comes last, so that programs find the other columns in their places.
+    origin = ["source", "documents", "scorer"]
+    writer.writerow(
+        ["system", "against", *_headings(METRICS), *origin, *_headings([FAITHFUL])]
+    )
     scores = [row for part in table.parts for row in part.scores]
     for row in scores + [row for part in table.parts for row in part.gains]:
-        numbers = [
-            None if number is None else round(number, 3)
-            for metric in METRICS
-            for number in row.figures.get(metric, [None] * len(Estimate._fields))
-        ]
-        names = map(_not_a_formula, (row.system, row.against))
-        writer.writerow([*names, *numbers, row.source, row.documents, row.scorer])
+        writer.writerow(
+            [
+                *map(_not_a_formula, (row.system, row.against)),
+                *_numbers(row, METRICS),
+                *(row.source, row.documents, row.scorer),
+                *_numbers(row, [FAITHFUL]),
+            ]
+        )
     return text.getvalue()
 
 
@@ -49,16 +54,34 @@ FORMATS: dict[str, Callable[[Table], str]] = {
 }
 
 
+def _headings(metrics: Iterable[str]) -> list[str]:
+    return [metric + end for metric in metrics for end in ("", "_low", "_high", "_p")]
+
+
+def _numbers(row: Row, metrics: Iterable[str]) -> list[float | None]:
+    return [
+        None if number is None else round(number, 3)
+        for metric in metrics
+        for number in row.figures.get(metric, [None] * len(Estimate._fields))
+    ]
+
+
 def _not_a_formula(text: str) -> str:
     """A spreadsheet runs a cell that starts like a formula, even in quotes."""
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 def _grids(table: Table) -> list[Grid]:
-    columns = [*METRICS.values(), "Source"]
-    scores = [[_score_row(r, part.scores) for r in part.scores] for part in table.parts]
-    gains = [list(map(_gain_row, part.gains)) for part in table.parts]
-    notes = [_SCORES_NOTE, *(note for part in table.parts for note in part.notes)]
+    checked = any(FAITHFUL in r.figures for part in table.parts for r in part.scores)
+    metrics = list(COLUMNS if checked else METRICS)
+    columns = [*map(COLUMNS.__getitem__, metrics), "Source"]
+    scores = [
+        [_score_row(row, part.scores, metrics) for row in part.scores]
+        for part in table.parts
+    ]
+    gains = [[_gain_row(row, metrics) for row in part.gains] for part in table.parts]
+    notes = [_SCORES_NOTE, *[FAITHFULNESS_NOTE] * checked]
+    notes += [note for part in table.parts for note in part.notes]
     found = [Grid(table.title, ["System", *columns, "Scorer"], scores, notes)]
     if any(gains):
         header = ["System", "Against", *columns]
@@ -66,9 +89,13 @@ def _grids(table: Table) -> list[Grid]:
     return found
 
 
-def _score_row(row: Row, rivals: list[Row]) -> list[Cell]:
+def _score_row(row: Row, rivals: list[Row], metrics: list[str]) -> list[Cell]:
     cells = []
-    for metric, (value, low, high, _) in row.figures.items():
+    for metric in metrics:
+        if metric not in row.figures:
+            cells.append(Cell("n/a"))
+            continue
+        value, low, high, _ = row.figures[metric]
         best = max(rival.figures[metric].value for rival in rivals)
         ends = [_points(end) for end in (low, high) if end is not None]
         interval = f"({', '.join(ends)})" if ends else ""
@@ -78,8 +105,8 @@ def _score_row(row: Row, rivals: list[Row]) -> list[Cell]:
     return [Cell(row.system), *cells, Cell(row.source, count), Cell(row.scorer)]
 
 
-def _gain_row(row: Row) -> list[Cell]:
-    cells = (_gain(row.figures[m]) if m in row.figures else "n/a" for m in METRICS)
+def _gain_row(row: Row, metrics: list[str]) -> list[Cell]:
+    cells = (_gain(row.figures[m]) if m in row.figures else "n/a" for m in metrics)
     return list(map(Cell, (row.system, row.against, *cells, row.source)))
 
 

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from tf_summ.reports import published, rouge
+from tf_summ.reports import measures, published, rouge
 from tf_summ.reports.rouge import METRICS, Estimate
 from tf_summ.reports.systems import LEAD, Outputs, System
 from tf_summ.scoring import bootstrap, documents
@@ -62,13 +62,11 @@ def _measured(kind: str, outputs: Outputs, args: str) -> Part:
     summaries = {system.name: system.summaries for system in outputs.systems}
     if outputs.articles:
         summaries[LEAD] = list(map(documents.lead, outputs.articles))
-    means = {
-        name: bootstrap.resampled_means(rouge.f1(texts, outputs.references, args))
-        for name, texts in summaries.items()
-    }
+    resampled = measures.resampled(list(summaries.values()), outputs, args)
+    means = dict(zip(summaries, resampled, strict=True))
 
     def row(name: str, figures: list[Estimate], against: str = "") -> Row:
-        by_metric = dict(zip(METRICS, figures, strict=True))
+        by_metric = measures.by_column(figures)
         count = len(outputs.references)
         return Row(name, by_metric, "measured", f"ROUGE-1.5.5 {args}", count, against)
 
@@ -94,7 +92,7 @@ def doubts(count: int, leads: Sequence[str]) -> Iterator[str]:
     if count < _FEWEST_DOCUMENTS:
         yield f"On under {_FEWEST_DOCUMENTS} documents, intervals and p are too small."
     if not leads:
-        yield "Lead-3 was not measured, as no articles were given."
+        yield "Lead-3 and faithfulness were not measured, as no articles were given."
     if uncut := sum("\n" not in lead for lead in leads):
         yield (
             f"Lead-3 is the whole of {uncut:,} of the articles, which have no token "

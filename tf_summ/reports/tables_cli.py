@@ -1,4 +1,4 @@
-"""Prints the papers' tables of ROUGE, with intervals and paired bootstrap tests.
+"""Prints the papers' tables of ROUGE and faithfulness, with intervals and paired tests.
 
     eval/tables.py DECODE_DIR ... [--table=ablation] [--format=latex]
     eval/tables.py PATH ... --reference=PATH --articles=PATH

@@ -5,6 +5,7 @@ from typing import Any
 
 from tf_summ import files
 from tf_summ.errors import UserError
+from tf_summ.scoring import documents, faithfulness
 from tf_summ.scoring.score import Score
 
 ATTENTION_FILE = "attn_vis_data.json"
@@ -87,6 +88,11 @@ class DecodeFolder:
                 f"{self.path} has only {done:,} of its {planned:,} summaries; run the "
                 "same decode command again to finish it."
             )
+
+    def faithfulness(self) -> dict[str, float]:
+        """The share of its summaries with no flag, under its name."""
+        summaries, articles = documents.read_aligned([self.decoded, self.articles])
+        return faithfulness.shares(articles, {self.name: summaries})
 
     def finish(self, score: Score) -> None:
         notice = f"\n{DEMO_NOTICE}\n" if self.settings["demo"] else ""

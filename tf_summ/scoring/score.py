@@ -6,6 +6,10 @@ from typing import Any
 
 # pyrouge always appends -m, so the papers' "-n 2 -l 100" was stemmed.
 DEFAULT_ARGS = "-n 2 -l 100 -m"
+FAITHFULNESS = "Faithfulness"
+FAITHFULNESS_NOTE = (
+    f"{FAITHFULNESS}: the percentage of summaries with no flag. It favours copying."
+)
 _MEASURES = ("f_score", "recall", "precision")
 
 
@@ -40,13 +44,25 @@ def percent(fraction: float) -> float:
     return (round(round(fraction, 5) * 1e5) + 5) // 10 / 100
 
 
-def table(rows: Mapping[str, Score]) -> str:
-    """F1 in percent, for scores with the same arguments and documents."""
+def table(
+    rows: Mapping[str, Score], faithfulness: Mapping[str, float] | None = None
+) -> str:
+    """F1 in percent, for scores with the same arguments and documents.
+
+    Args:
+        rows: Each system's score.
+        faithfulness: Each system's share of summaries with no flag, if it is known.
+    """
     first = next(iter(rows.values()))
     width = max(map(len, rows))
     lines = [" " * width + "".join(f"  ROUGE-{x.upper()}" for x in first.metrics)]
     for name, score in rows.items():
         cells = (percent(score.values[f"rouge_{x}_f_score"]) for x in first.metrics)
         lines.append(name.ljust(width) + "".join(f"{cell:9.2f}" for cell in cells))
-    lines.append(f"F1 on {first.documents:,} documents, ROUGE-1.5.5 {first.args}")
-    return "\n".join(lines)
+    notes = [f"F1 on {first.documents:,} documents, ROUGE-1.5.5 {first.args}"]
+    if faithfulness:
+        shares = (f"{percent(faithfulness[name]):.2f}" for name in rows)
+        column = (cell.rjust(len(FAITHFULNESS) + 2) for cell in (FAITHFULNESS, *shares))
+        lines = list(map(str.__add__, lines, column))
+        notes.append(FAITHFULNESS_NOTE)
+    return "\n".join(lines + notes)
