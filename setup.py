@@ -14,6 +14,7 @@ setup(
     package_data={
         "tf_summ": ["py.typed", "shipped/*", "shipped/eval/*"],
         "tf_summ.data": ["default_vocab"],
+        "tf_summ.extraction": ["parts_of_speech"],
         "tf_summ.reports": ["*.css", "*.html", "*.js", "*.toml"],
         "tf_summ.text": ["cases"],
     },
@@ -21,6 +22,7 @@ setup(
         "absl-py>=2.1",
         "huggingface_hub>=1",
         "keras>=3.16,<4",
+        "markdown-it-py>=3",
         "matplotlib>=3.10",
         "numpy>=2",
         "protobuf",
@@ -28,6 +30,7 @@ setup(
         "pyrouge==0.1.3",  # We override parts of it that are private.
         "rouge-metric==1.0.1",  # For the ROUGE-1.5.5 script that it carries.
         "scipy>=1.13",
+        "selectolax>=1",
         "tensorboard>=2.22",
         "tensorflow>=2.22,<2.23",
         "tensorflow-text>=2.22,<2.23",

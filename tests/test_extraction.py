@@ -1,0 +1,294 @@
+"""The rules of extraction, on tokens and with no network."""
+
+import itertools
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tf_summ.extraction import anaphora, furniture, selection, sentences, shortening
+from tf_summ.extraction.document import Document
+from tf_summ.extraction.limits import Limits
+from tf_summ.extraction.selection import COUNTS, Importance, Option, Slot
+
+
+def versions(text):
+    (sentence,) = sentences.split(text.split())
+    return [
+        " ".join(sentence.words[i] for i in kept)
+        for kept in shortening.versions(sentence)
+    ]
+
+
+def favouring(tokens, liked, length=10.0):
+    """A network that expects the reference to be made of the `liked` words."""
+    chances = np.array([0.9 if token in liked.split() else 0.01 for token in tokens])
+    return Importance(chances[:, None] * [1, 0, 0, 0], chances / 2, length)
+
+
+def summary(text, liked, lead_bonus=0.0, **limits):
+    tokens = text.split()
+    found = Document(tokens).summary(
+        favouring(tokens, liked), Limits(**limits), lead_bonus
+    )
+    return [" ".join(extract.words(tokens)) for extract in found]
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        ["it rained .", "we left !"],
+        ['she said : " go home .', 'stay there . "', "they went ."],
+        ["she said : `` go home . ''", "they went ."],
+        ['" why ? " he asked .', "nobody knew ."],
+        ["gov . brown met apple inc. . chief tim cook .", "they talked ."],
+        ["the boys ' club shut .", "the girls ' club did not ."],
+        ["he left ( for good . )", "she stayed"],
+    ],
+)
+def test_sentences_end_after_their_quotes(expected):
+    tokens = " ".join(expected).split()
+    found = sentences.split(tokens)
+    assert [" ".join(tokens[i] for i in s.places) for s in found] == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "statements"),
+    [
+        ("she said : ' the dam is safe . it will hold . ' the dam broke .", [0, 0, 1]),
+        ('" the dam is safe , " she said . " it will hold . "', [1, 0]),
+        ("he said : ' it hurt . ' i cried all day . ' the wound healed .", [0, 0, 1]),
+        ("will the dam hold ? a view of the dam . made a good save .", [0, 0, 0]),
+        ("the dam ( which is old broke . the council will : .", [0, 0]),
+    ],
+)
+def test_only_whole_statements_with_their_speaker_are_quoted(text, statements):
+    assert (
+        list(map(furniture.is_statement, sentences.split(text.split()))) == statements
+    )
+
+
+@pytest.mark.parametrize(
+    "furnishing",
+    [
+        "london , england ( cnn ) --",
+        "washington -lrb- cnn -rrb-",
+        "( reuters )",
+        "new delhi , aug 1 ( pti )",
+        "nairobi , march 12 ( newswire ) -",
+        "paris --",
+        "mumbai :",
+        "by . ann lee . published : . 10:32 est , 5 june 2013 . | .",
+        "scroll down for video .",
+    ],
+)
+def test_datelines_and_bylines_are_no_part_of_the_body(furnishing):
+    (sentence,) = Document(f"{furnishing} the dam broke today .".split()).body
+    assert sentence.words == ["the", "dam", "broke", "today", "."]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a member of the movement for justice ( pti ) has resigned .",
+        "the associated press ( ap ) reported a fire .",
+        "police : the man was armed .",
+        "china -- the largest buyer -- has cut its orders .",
+        "thanks to a late goal , the team won .",
+    ],
+)
+def test_a_subject_or_source_is_no_dateline(text):
+    assert Document(["it", "rained", ".", *text.split()]).body[1].words == text.split()
+    assert Document(text.split()).body[0].words == text.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "shortened"),
+    [
+        (
+            "ann lee , 47 , a nurse , was jailed for fraud in leeds .",
+            "ann lee was jailed for fraud in leeds .",
+        ),
+        (
+            "the firm paid $ 5 million ( £ 3 million ) to its staff .",
+            "the firm paid $ 5 million to its staff .",
+        ),
+        (
+            "police have arrested a man in leeds , where he ran a shop .",
+            "police have arrested a man in leeds",
+        ),
+        (
+            "the river flooded the town on sunday , closing the main railway line .",
+            "the river flooded the town on sunday",
+        ),
+        (
+            "a driver was taken to hospital after his car hit a tree .",
+            "a driver was taken to hospital",
+        ),
+        (
+            "the team scored four goals on sunday night in the final .",
+            "the team scored four goals in the final .",
+        ),
+        (
+            "but the council has sold the land to a builder .",
+            "the council has sold the land to a builder .",
+        ),
+    ],
+)
+def test_safe_cuts(text, shortened):
+    assert shortened in versions(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        # Conditions, exceptions and negations.
+        "the school will close its main building , unless a buyer is found .",
+        "the school will close its main building when the last pupil leaves .",
+        "the mayor did not resign from the council because of the scandal .",
+        "the mayor took money from a builder , which she denies completely .",
+        "the ban covers all cars in the city ( except taxis ) from today .",
+        "the risk of a stroke doubles in men when they smoke cigars .",
+        # Sources.
+        "the vaccine killed three children in ohio , according to false posts .",
+        "the man shot his wife at home after a long row , prosecutors said .",
+        "the mayor , police say , took money from a local builder .",
+        # Grammar.
+        "a man who was arrested in leeds after a crash has been released .",
+        "a man accused of killing his wife after a row has been jailed .",
+        "when the storm hit the small town , flooding the streets , people fled .",
+        "the man died in hospital two days after he fell from a roof .",
+        "the smith family , the jones family and the lees , were all invited .",
+        "ann lee , who was hit , kicked and robbed , has left the hospital .",
+        "the judge described the crime in court as the worst she had seen .",
+        # Quotations.
+        "she said : “ we will sell the house in june , which is sad for us . ”",
+    ],
+)
+def test_unsafe_cuts_are_not_made(text):
+    assert versions(text) == [text]
+
+
+@pytest.mark.parametrize(
+    ("text", "needed"),
+    [
+        ("ann left . bob stayed . he was ill .", [1]),
+        ("ann left . bob stayed . he was ill . he is better now .", [1]),
+        ("ann left . bob stayed . police said he was ill .", [1]),
+        ("ann left . bob stayed . the 28 - year - old was ill .", [1]),
+        ("ann left . bob stayed . bob said he was ill .", []),
+        ("ann left . prices rose . this upset many voters .", [1]),
+        ("ann left . prices rose . the move upset many voters .", [1]),
+        ("ann left . prices rose this year .", []),
+        ("ann left . prices rose . it is believed that oil is to blame .", []),
+        ("ann left . six men were hit . two died in hospital .", [1]),
+        ("a bomb fell . an attack followed . ann left . the attack killed six .", [1]),
+        ("ann left . bob came in 2009 . two years later , sales fell .", [1]),
+    ],
+)
+def test_what_the_last_sentence_leans_on(text, needed):
+    found = sentences.split(text.split())
+    assert [a.sentence for a in anaphora.antecedents(found, len(found) - 1)] == needed
+
+
+TRIAL = (
+    "a jury cleared the teacher daniel reeve . paul garrity was convicted instead . "
+    "he will be sentenced next month ."
+)
+
+
+def test_a_pronoun_comes_with_its_antecedent_or_not_at_all():
+    liked = "jury cleared teacher daniel reeve he will be sentenced next month"
+    assert len(summary(TRIAL, liked)) == 3
+    assert summary(TRIAL, liked, sentences=2) == [TRIAL[: TRIAL.index(".") + 1]]
+
+
+def test_an_antecedent_is_not_cut_out():
+    text = (
+        "the firm has sold its old factory , which was run by bob lund . he is angry ."
+    )
+    assert "bob lund" in summary(text, "firm sold old factory he is angry")[0]
+
+
+def test_captions_are_not_quoted():
+    text = (
+        "a dam broke today . ruin : the town was flooded . ann ( left ) lost a home ."
+    )
+    assert summary(text, "ruin town flooded ann lost home") == ["a dam broke today ."]
+
+
+def test_limits():
+    text = "the dam broke in the night . six homes were lost . the road is still shut ."
+    liked = "dam broke night six homes lost road shut"
+    assert len(summary(text, liked)) == 3
+    assert len(summary(text, liked, sentences=2)) == 2
+    assert summary(text, liked, words=5) == ["six homes were lost ."]
+    assert summary(text, liked, words=1) == ["six homes were lost ."]
+    assert summary(text, "road shut") == ["the road is still shut ."]
+    assert len(summary(text, "road shut", min_words=12)) == 3
+    assert len(summary(text, "road shut", min_words=12, sentences=1)) == 1
+    assert summary(text, liked, lead_bonus=1, sentences=1)[0].startswith("the dam")
+
+
+@pytest.mark.parametrize(
+    ("limits", "kept"),
+    [
+        (Limits(), [0, 1, 2]),
+        (Limits(words=12), [0, 1]),
+        (Limits(sentences=1), [0]),
+        (Limits(words=2), [1]),
+    ],
+)
+def test_a_finished_summary_keeps_whole_sentences(limits, kept):
+    assert list(limits.fitting([8, 4, 9])) == kept
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_search_finds_what_trying_every_summary_finds(seed, monkeypatch):
+    random = np.random.default_rng(seed)
+    tokens = list(random.choice(list("abcdefghijkl"), 30))
+    words = np.sort(random.random((30, COUNTS)) ** 3)[:, ::-1]
+    importance = Importance(words, random.random(30) ** 4, 9.0)
+    slots = [
+        Slot([Option(range(start, start + n), n, {}) for n in (6, 3)])
+        for start in range(0, 30, 6)
+    ]
+
+    def worth(choice):
+        kept = [list(slots[slot].options[option].tokens) for slot, option in choice]
+        counts = Counter(tokens[i] for part in kept for i in part)
+        hits = sum(
+            words[np.array(tokens) == word].mean(0)[:count].sum()
+            for word, count in counts.items()
+        )
+        for bigram in {tuple(tokens[i : i + 2]) for part in kept for i in part[:-1]}:
+            places = [i for i in range(30) if tuple(tokens[i : i + 2]) == bigram]
+            hits += selection.BIGRAM_WEIGHT * importance.bigrams[places].mean()
+        return hits / (counts.total() + 9.0)
+
+    best = max(
+        worth([(slot, pick) for slot, pick in enumerate(picks) if pick >= 0])
+        for picks in itertools.product([-1, 0, 1], repeat=5)
+    )
+    found = selection.select(slots, tokens, importance, Limits())
+    assert worth(found) >= 0.98 * best
+    monkeypatch.setattr(selection, "PER_BAND", 3**5)  # Nothing is pruned.
+    found = selection.select(slots, tokens, importance, Limits())
+    assert worth(found) == pytest.approx(best)
+
+
+WORDS = "the a he it ann said was won not and but who after on monday cnn 5 -- - : ; "
+WORDS += "\" ' `` '' ( ) , , . . . ? !"
+
+
+@settings(max_examples=400, deadline=None)
+@given(st.lists(st.sampled_from(WORDS.split()), max_size=40), st.integers(0, 6))
+def test_any_tokens_give_parts_of_themselves_in_order(tokens, words):
+    document, limits = Document(tokens), Limits(words=words)
+    rated = favouring(tokens, "ann won") if tokens else Importance.zeros(0)
+    for found in (document.summary(rated, limits, 0.2), document.opening(limits)):
+        kept = [i for extract in found for i in extract.tokens]
+        assert kept == sorted(set(kept))
+        assert bool(kept) == bool(tokens)

@@ -1,0 +1,211 @@
+"""Which earlier sentence a sentence leans on, so that it comes with it or not at all.
+
+Whole sentences lie by their neighbours: after "The teacher was cleared", "He will be
+sentenced" names the wrong man.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from tf_summ.extraction import grammar, lexicon, shortening
+from tf_summ.extraction.lexicon import tag, word_set
+from tf_summ.extraction.sentences import Sentence
+
+# How many sentences back an antecedent is looked for.
+REACH = 12
+HE, SHE = word_set("he him his himself"), word_set("she her hers herself")
+THEY, IT = word_set("they them their theirs"), word_set("it its")
+# As a sentence's first word, these take up what was just said.
+FOLLOWS_ON = shortening.CONNECTIVES | word_set(
+    """
+    this that these those such both neither either another other others each then
+    instead also still otherwise nevertheless nonetheless therefore thus hence
+    consequently similarly likewise later afterwards there here or nor which because
+    plus additionally further finally first second
+    """
+)
+# "the move" stands for a whole earlier statement, which need not have the word.
+LABELS = word_set(
+    """
+    move decision comments remarks announcement news claim claims allegation allegations
+    incident revelation revelations warning findings figures result results latter
+    former change changes development statement response idea reason same rest others
+    pair couple duo trio two three
+    """
+)
+DEMONSTRATIVES = word_set("this these those such")
+_ORGANISATIONS = word_set(
+    "company firm group club site website charity agency bank airline party band"
+)
+_QUANTIFIERS = word_set("all most many some several none few")
+_ASSENT = word_set("fine ok okay agreed good right alright")
+# "the 28-year-old" and "the mother-of-two" are pronouns in all but name.
+_DESCRIPTION = re.compile(
+    r"the (?:\S+ )?(?:\S+?(?: - |-)year(?: - |-)old"
+    r"|(?:mother|father)(?: - |-)of(?: - |-)\w+)"
+    r" (?:,|'s|is|was|has|had|will|said|says|who|told|also|\w+ed) "
+)
+_RELATIVE_TIME = re.compile(
+    r"\bat the (?:same )?time(?! of| when)|\bat that (?:point|time)|\bsince then\b"
+    r"|^(?:\S+ ){0,3}(?:minute|hour|day|week|month|year|moment)s? (?:later|earlier)\b"
+    r"|\b(?:that|the next|the following) (?:same )?(?:day|night|morning|evening|year)\b"
+)
+_FIXED_PHRASE = re.compile(
+    r"(?:this|these) (?:year|month|week|weekend|season|summer|winter|spring|autumn|fall"
+    r"|morning|afternoon|evening|days|paper|work|study|is the \S* ?moment)\b|such as"
+    r"|those (?:who|with|in)\b|there (?:is|are|was|were|has|have|had|will|'s)\b"
+    r"|(?:later|earlier) (?:this|today)|(?:first|second) (?:minister|lady|world)"
+    r"|it (?:\S+ ){0,3}(?:believed|thought|understood|emerged|unclear|clear|known"
+    r"|reported|claimed|alleged|revealed|estimated|feared|hoped|announced)\b"
+)
+
+
+class Antecedent(NamedTuple):
+    sentence: int
+    needed: frozenset[int]  # Those of its words that the summary must keep.
+
+
+def antecedents(sentences: Sequence[Sentence], number: int) -> list[Antecedent]:
+    """What the summary must hold before sentence `number`."""
+    if not number:
+        return []
+    sentence = sentences[number]
+    found = list(_introductions(sentences, number))
+    if _DESCRIPTION.match(
+        " ".join(sentence.words[shortening.opening(sentence.words) :])
+    ):
+        found.append(_namer(sentences, number, HE | SHE))
+    if _follows_on(sentence) and not is_assent(sentences[number - 1]):
+        everything = frozenset(range(len(sentences[number - 1].words)))
+        start = shortening.opening(sentences[number - 1].words)
+        found.append(Antecedent(number - 1, everything - set(range(start))))
+    for pronouns in (HE, SHE, THEY, IT):
+        if _is_unbound(sentence, pronouns):
+            found.append(_namer(sentences, number, pronouns))
+    return found
+
+
+def is_assent(sentence: Sentence) -> bool:
+    """Whether it is only "fine" or "agreed", after which "then" means "so"."""
+    return len(sentence.words) == 2 and sentence.words[0] in _ASSENT
+
+
+def _follows_on(sentence: Sentence) -> bool:
+    start = shortening.opening(sentence.words)
+    words, quoted = sentence.words[start:], sentence.quoted[start:]
+    if _RELATIVE_TIME.search(" ".join(words)):
+        return True
+    if words[0] in ("yes", "no") and words[1:2] == [","]:
+        return True
+    # As in "two died", of some who have just been named.
+    if (tag(words[0]) == "CD" or words[0] in _QUANTIFIERS) and any(
+        map(grammar.is_surely_verb, words[1:2])
+    ):
+        return True
+    for index, word in enumerate(words):
+        # A quotation is about what the article was just saying.
+        is_pointer = (
+            word in DEMONSTRATIVES
+            or (not index and word in FOLLOWS_ON)
+            or (quoted[index] and word in ("it", "that") and words[index - 1] in "“‘")
+        )
+        if is_pointer and not _FIXED_PHRASE.match(" ".join(words[index : index + 5])):
+            return True
+        if word == "the" and index < 4 and _is_label(words, index + 1):
+            return True
+    return False
+
+
+def _is_label(words: Sequence[str], index: int) -> bool:
+    """Whether "the" is followed by a label that nothing after it explains."""
+    return (
+        words[index] in LABELS
+        and index + 1 < len(words)
+        and words[index + 1] not in ("of", "to", "that", "by", "from", "-")
+        and (words[index + 1] == "," or grammar.may_be_verb(words[index + 1]))
+    )
+
+
+def _is_unbound(sentence: Sentence, pronouns: frozenset[str]) -> bool:
+    """Whether one of the pronouns comes before anything that it could refer to."""
+    words = sentence.words
+    for index, word in enumerate(words):
+        if word in pronouns:
+            if _FIXED_PHRASE.match(" ".join(words[index : index + 5])):
+                continue
+            # A speaker is not whom their own quotation calls "he".
+            quoted = sentence.quoted[index]
+            if quoted and pronouns is not IT:
+                earlier = [words[i] for i in range(index) if sentence.quoted[i]]
+            else:
+                earlier = words[:index]
+            return not any(_can_bind(w, pronouns) for w in earlier)
+    return False
+
+
+def _can_bind(word: str, pronouns: frozenset[str]) -> bool:
+    if pronouns is THEY:
+        return word == "and" or tag(word) in ("NNS", "NNP", "PLACE")
+    if pronouns is IT:
+        return lexicon.is_noun(word) and tag(word) not in ("PERSON", "DATE")
+    return lexicon.is_person(word)
+
+
+def _namer(
+    sentences: Sequence[Sentence], number: int, pronouns: frozenset[str]
+) -> Antecedent:
+    """The sentence before, or the one that began a run of sentences about "he"."""
+    earlier = number - 1
+    while earlier > max(0, number - REACH) and pronouns is not IT:
+        narration = sentences[earlier].narration
+        first = narration[shortening.opening(narration) :][:1] if narration else []
+        continues = pronouns.intersection(first) or (
+            pronouns is not THEY and _DESCRIPTION.match(" ".join(narration))
+        )
+        if any(map(lexicon.is_word, narration)) and not continues:
+            break
+        earlier -= 1
+    words = sentences[earlier].words
+    candidates = (i for i, word in enumerate(words) if _can_bind(word, pronouns))
+    return Antecedent(earlier, frozenset(candidates))
+
+
+def _introductions(sentences: Sequence[Sentence], number: int) -> Iterator[Antecedent]:
+    """For a subject such as "the attack", the latest sentence with "an attack"."""
+    words = sentences[number].words
+    words = words[shortening.opening(words) :]
+    if words[0] != "the":
+        return
+    stop = next(
+        (i for i in range(2, len(words)) if tag(words[i]) not in ("NN", "NNS")), 0
+    )
+    if not stop or words[stop] in ("of", "who", "-") or lexicon.is_name(words[stop]):
+        return
+    head = words[stop - 1]
+    if tag(head) not in ("NN", "NNS"):
+        return
+    for earlier in range(number - 1, max(0, number - REACH) - 1, -1):
+        before = sentences[earlier].words
+        for index in (i for i, word in enumerate(before) if word == head):
+            if {"a", "an", "another", "second"} & set(
+                before[max(0, index - 3) : index]
+            ):
+                yield Antecedent(earlier, frozenset([index]))
+                return
+    if stop == 2 and head in _ORGANISATIONS:
+        # "the firm" is the latest one named, unless that is what the story is about.
+        named = (
+            n
+            for n in range(number - 1, max(0, number - REACH), -1)
+            if _names(sentences[n])
+        )
+        earlier = next(named, 0)
+        places = _names(sentences[earlier])
+        if not {sentences[earlier].words[i] for i in places} <= {*sentences[0].words}:
+            yield Antecedent(earlier, places)
+
+
+def _names(sentence: Sentence) -> frozenset[int]:
+    words = enumerate(sentence.words)
+    return frozenset(i for i, word in words if tag(word) in ("NNP", "PERSON"))

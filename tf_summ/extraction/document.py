@@ -1,0 +1,215 @@
+"""An article, from its tokens to the sentences of its summary."""
+
+import functools
+import itertools
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tf_summ.extraction import (
+    anaphora,
+    furniture,
+    grammar,
+    lexicon,
+    selection,
+    sentences,
+    shortening,
+)
+from tf_summ.extraction.anaphora import Antecedent
+from tf_summ.extraction.lexicon import is_word
+from tf_summ.extraction.limits import Limits
+from tf_summ.extraction.selection import Importance, Option, Slot
+
+# Only this many of the most important sentences are shortened and combined.
+SHORTLIST = 12
+# A sentence that needs more earlier ones than this is not worth its length.
+MOST_ANTECEDENTS = 3
+# A summary has at most this share of a text's words, unless that is under SHORT.
+SHARE, SHORT = 0.5, 65
+# In a meeting the news is what was decided, wherever that comes.
+DECISION_BONUS = 0.5
+_DECISION = re.compile(r"\b(?:we (?:have |'ve )?(?:decided|agreed)|decision is)\b")
+# Where nothing fits, a sentence is good enough with this share of the best's rating.
+GOOD = 0.6
+
+
+class Extract(NamedTuple):
+    """A sentence of the summary."""
+
+    tokens: Sequence[int]  # The article's, in order.
+    cut: bool = False  # It stops early, and so needs a period.
+    capital: bool = False  # It starts late, and so needs a capital.
+
+    def words(self, article: Sequence[str]) -> list[str]:
+        return [*(article[i] for i in self.tokens), *["."] * self.cut]
+
+
+class Document:
+    def __init__(
+        self,
+        tokens: Sequence[str],
+        marks: Sequence[str] = (),
+        paragraphs: Collection[int] = (),
+        lead_ins: Mapping[int, int] | None = None,
+        count_words: Callable[[Extract], int] | None = None,
+        is_dialogue: bool = False,
+    ) -> None:
+        """All but the tokens is known only of raw text.
+
+        Args:
+            tokens: Lower-cased, in either style.
+            marks: The same, with quotation marks that face one way, "--" for every
+                dash, and "~" for a "!" that ends no sentence.
+            paragraphs: The index of each one's first token.
+            lead_ins: For each list item's first token, a token of the sentence that
+                introduces the list.
+            count_words: How many words a sentence will have when it is written out.
+            is_dialogue: Whether it is a transcript.
+        """
+        self.tokens = tokens
+        self._is_dialogue = is_dialogue
+        self._lead_ins = lead_ins or {}
+        self._count_words = count_words or self._count_tokens
+        self._all = sentences.split(marks or tokens, paragraphs)
+        # What the network reads. Captions are part of it, as they echo the news.
+        self.body = furniture.body(self._all) or self._all
+        self._prose = [
+            s for n, s in enumerate(self.body) if not furniture.is_caption(s, not n)
+        ] or self.body
+        self._needs = functools.cache(self._find_needs)
+        self._is_statement = functools.cache(
+            lambda number: furniture.is_statement(self._prose[number])
+        )
+
+    def opening(self, limits: Limits) -> list[Extract]:
+        """The first sentences, whole: all that can be done in another language."""
+        # Many languages write an ordinal with a period, as in "am 1. Juli".
+        ends = [
+            s.places.stop for s in self._all if not "".join(s.words[-2:-1]).isdigit()
+        ]
+        ends = sorted({0, *ends, len(self.tokens)})[: 1 + (limits.sentences or 3)]
+        first = [Extract(range(*span)) for span in itertools.pairwise(ends)]
+        return [first[i] for i in limits.fitting(list(map(self._count_words, first)))]
+
+    def summary(
+        self, importance: Importance, limits: Limits, lead_bonus: float
+    ) -> list[Extract]:
+        """At least one sentence, unless there are no tokens."""
+        counted = np.fromiter(map(is_word, self.tokens), bool, len(self.tokens))
+        most = max(int(SHARE * counted.sum()), SHORT, 2 * limits.min_words)
+        ratings = [_rating(importance, counted, s.places) for s in self._prose]
+        bonuses = self._decisions() if self._is_dialogue else {self._lead: lead_bonus}
+        numbers = self._shortlist(list(bonuses), ratings, limits)
+        if not numbers:
+            return self._without_statements(ratings)
+
+        versions = {number: self._versions(number) for number in numbers}
+        slots = [
+            Slot(self._options(number, versions), bonuses.get(number, 0))
+            for number in numbers
+        ]
+        # However short the text is, there is room for its first sentence.
+        most = max([most, *(slot.options[0].words for slot in slots[:1])])
+        limits = limits._replace(words=min(limits.words or most, most))
+        if chosen := selection.select(slots, self.tokens, importance, limits):
+            return [versions[numbers[slot]][option] for slot, option in chosen]
+        alone = [number for number in numbers if not self._needs(number)]
+        least = GOOD * max(ratings[number] for number in alone)
+        good = (v for n in alone if ratings[n] >= least for v in versions[n])
+        return [min(good, key=self._count_words)]
+
+    def _count_tokens(self, extract: Extract) -> int:
+        return sum(is_word(self.tokens[i]) for i in extract.tokens)
+
+    @functools.cached_property
+    def _lead(self) -> int:
+        return next(filter(self._is_statement, range(len(self._prose))), 0)
+
+    def _decisions(self) -> dict[int, float]:
+        """Sentences that say so, or that follow a word of assent."""
+        found = [
+            number
+            for number, sentence in enumerate(self._prose)
+            if _DECISION.search(" ".join(sentence.words))
+            or (
+                number
+                and anaphora.is_assent(self._prose[number - 1])
+                and "we" in sentence.words
+            )
+        ]
+        return dict.fromkeys(found, DECISION_BONUS)
+
+    def _shortlist(
+        self, favoured: list[int], ratings: Sequence[float], limits: Limits
+    ) -> list[int]:
+        """The favoured and the best sentences, with all that they lean on, in order."""
+        chosen: set[int] = set()
+        # A sentence has about ten words at the least.
+        wanted = max(SHORTLIST, limits.min_words // 10)
+        ranked = sorted(range(len(ratings)), key=lambda number: -ratings[number])
+        for number in [*favoured[-SHORTLIST // 2 :], *ranked] if ranked else []:
+            if len(chosen) >= wanted:
+                break
+            chosen |= self._with_antecedents(number)
+        return sorted(chosen)
+
+    def _with_antecedents(self, number: int) -> set[int]:
+        """Empty if the sentence, or one that it needs, cannot be quoted."""
+        found, waiting = set(), [number]
+        while waiting:
+            found.add(number := waiting.pop())
+            if not self._is_statement(number) or len(found) > 1 + MOST_ANTECEDENTS:
+                return set()
+            waiting += [antecedent.sentence for antecedent in self._needs(number)]
+        return found
+
+    def _find_needs(self, number: int) -> list[Antecedent]:
+        needs = anaphora.antecedents(self._prose, number)
+        token = self._lead_ins.get(self._prose[number].start, -1)
+        for earlier in range(number - 1, -1, -1) if token >= 0 else ():
+            places, words = self._prose[earlier].places, self._prose[earlier].words
+            if token in places:
+                # A label such as "Key points:" adds nothing, unlike "Myths:".
+                if grammar.has_verb(words) or lexicon.QUALIFIERS.intersection(words):
+                    needs.append(Antecedent(earlier, frozenset(range(len(words)))))
+                break
+        return needs
+
+    def _versions(self, number: int) -> list[Extract]:
+        sentence = self._prose[number]
+        return [
+            Extract(
+                [sentence.start + i for i in kept],
+                cut=kept[-1] < len(sentence.words) - 1,
+                capital=kept[0] > 0,
+            )
+            for kept in shortening.versions(sentence)
+        ]
+
+    def _options(self, number: int, versions: dict[int, list[Extract]]) -> list[Option]:
+        needs: dict[int, list[int]] = {}
+        for earlier, needed in self._needs(number):
+            start, slot = self._prose[earlier].start, list(versions).index(earlier)
+            whole, *_ = offered = versions[earlier]
+            tokens = {start + i for i in needed}.intersection(whole.tokens)
+            serving = needs.get(slot, range(len(offered)))
+            needs[slot] = [i for i in serving if tokens.issubset(offered[i].tokens)]
+        return [Option(v.tokens, self._count_words(v), needs) for v in versions[number]]
+
+    def _without_statements(self, ratings: Sequence[float]) -> list[Extract]:
+        """Of questions, fragments or bare quotations, the best one stands whole."""
+        if not ratings:
+            return []
+        return [Extract(self._prose[int(np.argmax(ratings))].places)]
+
+
+def _rating(importance: Importance, counted: np.ndarray, places: range) -> float:
+    """About what a sentence's words are worth, on average."""
+    part = slice(places.start, places.stop)
+    worth = (
+        importance.words[part, 0] + selection.BIGRAM_WEIGHT * importance.bigrams[part]
+    )
+    # The extra words favour longer sentences, of which a part may be taken.
+    return float(worth[counted[part]].sum() / (counted[part].sum() + 4))

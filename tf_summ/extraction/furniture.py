@@ -1,0 +1,136 @@
+"""What stands in an article without being its prose, and what cannot be quoted."""
+
+import re
+from collections.abc import Sequence
+
+from tf_summ.extraction import grammar, lexicon
+from tf_summ.extraction.sentences import CLOSERS, END, Sentence
+
+# A dateline stands within this many sentences of the start.
+_OPENING = 4
+_AGENCY = r"(?:\(|-lrb-|/) (?:cnn|reuters|ap|afp|pti|ians|upi|\w*wire) (?:\)|-rrb-|/) "
+_DASH = "(?:--?|\N{EN DASH}|\N{EM DASH}|:) "
+# The public patterns keep to the syntax that RE2 shares, as the export uses them too.
+# With no dash or date, "(AP)" may just abbreviate the sentence's subject.
+AGENCY_DATELINE = "|".join(
+    [
+        rf"^(?:\S+ ){{0,14}}?{_AGENCY}{_DASH}",
+        rf"^(?:(?:\S+ ){{1,20}}\d+ )?{_AGENCY}",
+        r"^(?:\S+ ){1,6}(?:\(|-lrb-) cnn (?:\)|-rrb-) ",
+    ]
+)
+_DATELINE = re.compile(
+    rf"{AGENCY_DATELINE}|\( (?:\S+ ){{1,4}}\) --? "
+    r"|(?P<places>(?:\S+ ){1,5}?)(?:--|:) "
+)
+BOILERPLATE = "|".join(
+    [
+        r"^(?:by|published :?|updated :?|last updated|posted) (?:[^,] ?){0,40}\.$",
+        r"^(?:editor 's note|(?:related|read|read more|watch|see also|contact) :)",
+        r"^(?:\( )?(?:additional )?(?:reporting|editing|writing) by ",
+        r"^(?:watch|see|read|follow|share|subscribe|visit|click|sign up|please) [^,]*$",
+        r"^(?:advertisement|sponsored (?:by|content)|copyright (?:©|\d|\()|©)",
+        r"^(?:thanks (?:for|,|to (?:all|everyone))|thank you|i hope (?:you|this))",
+        r"^(?:(?:ok|okay|so|now) , )?let 's ",
+        r"scroll down|click here|all rights reserved|for more information|»",
+        r"contributed to this (?:report|story|article)|this video includes",
+        r"(?:we|site|website) uses? cookies|(?:for|to) our (?:\S+ )?newsletter",
+        r"forward ?- ?looking statements|opinions expressed in this",
+    ]
+)
+_SIDES = "left|right|above|below|centre|center|inset|top|bottom"
+CAPTION = "|".join(
+    [
+        rf"[(,] (?:(?:far|second|from|both|back|front) )*(?:{_SIDES}) [),]",
+        rf"\( (?:{_SIDES}|file|stock|seen|shown) ",
+        r"\bpictured\b|\( (?:photos?|pictures?|images?|credit) :|getty images",
+        r"\b(?:file|stock) (?:photo|picture|image)",
+    ]
+)
+_BOILERPLATE, _CAPTION = re.compile(BOILERPLATE), re.compile(CAPTION)
+
+
+def body(sentences: Sequence[Sentence]) -> list[Sentence]:
+    """The sentences without bylines, credits, advertisements and the dateline."""
+    kept: list[Sentence] = []
+    for sentence in sentences:
+        if len(kept) < _OPENING:
+            sentence = sentence.after(_dateline(sentence.words))
+        is_scrap = not kept and _is_scrap(sentence.words)
+        if not (is_scrap or _BOILERPLATE.search(" ".join(sentence.words))):
+            kept.append(sentence)
+    return kept
+
+
+def _is_scrap(words: Sequence[str]) -> bool:
+    """The Daily Mail's bylines come in pieces, each with a period."""
+    return (
+        len(words) < 12
+        and not grammar.has_verb(words)
+        and lexicon.DOUBTS.isdisjoint(words)
+    )
+
+
+def _dateline(words: Sequence[str]) -> int:
+    """How many words the dateline has, as in "nairobi , march 12 ( reuters ) -"."""
+    found = _DATELINE.match(" ".join(words[:28]) + " ")
+    if not found or len(found[0].split()) >= len(words):
+        return 0
+    dateline = found[0].split()
+    if found["places"]:
+        # Only places may be dropped: in "police : man shot", the label is a source.
+        names = [w for w in dateline if lexicon.tag(w) not in ("DATE", "CD", "SYM")]
+        is_dateline = bool(names) and all("PLACE" in lexicon.tags(w) for w in names)
+        # In "china -- the largest buyer -- has", the dashes are a pair.
+        is_dateline &= dateline[-1] == ":" or words.count("--") == 1
+    else:
+        is_dateline = not grammar.clause_verbs(dateline)
+    following = words[len(dateline)]
+    return len(dateline) if is_dateline and lexicon.tag(following) != "VBD" else 0
+
+
+def is_caption(sentence: Sentence, is_first: bool) -> bool:
+    """It points at a picture, or opens with a label, as in "tragic : the boy ...".
+
+    The first sentence's label is more often a place or a topic.
+    """
+    words = sentence.words
+    if ":" in words[1:6] and not is_first:
+        label = words[: words.index(":")]
+        if {"(", *lexicon.SOURCES}.isdisjoint(label) and not grammar.clause_verbs(
+            label
+        ):
+            return True
+    return bool(_CAPTION.search(" ".join(words)))
+
+
+def _lacks_subject(words: Sequence[str]) -> bool:
+    """As in "made a good save", where a heading had the name."""
+    return words[0] in ("did", "was", "is", "has") or (
+        "VBD" in lexicon.tags(words[0])
+        and lexicon.tag(words[0]).startswith("VB")
+        and lexicon.tag("".join(words[1:2])) == "DT"
+        and "," not in words[:10]
+    )
+
+
+def is_statement(sentence: Sentence) -> bool:
+    """Whether it is a whole sentence that asserts something, and says who does."""
+    words, narration = sentence.words, sentence.narration
+    last = next((word for word in reversed(words) if word not in CLOSERS), "")
+    # The lead-in to a list may need it, as in "the council will :".
+    if words[-2:-1] == [":"] and not (
+        lexicon.is_noun("".join(words[-3:-2])) and "following" not in words
+    ):
+        return False
+    return (
+        sentence.closed
+        and bool(END.fullmatch(last))
+        and "?" not in narration
+        and words.count("(") == words.count(")")
+        and (lexicon.is_word(words[0]) or sentence.quoted[0] or words[0] in "$£€#")
+        and not _lacks_subject(words)
+        and sum(map(lexicon.is_word, words)) >= 3
+        # The verb must be the writer's, or this is a quotation with no speaker.
+        and grammar.has_verb(["it", *narration] if sentence.quoted[0] else narration)
+    )
