@@ -86,6 +86,11 @@ FALSE = [
     (TOWN, "A driver stole £5,000 from a shop.", "condition"),
     (TOWN, "The governor fell 2.3% against the dollar.", "stitched"),
     (TOWN, "“We can pay for 5km of road,” she said.", "negation"),
+    (
+        "Marsh said claims that she accepted money from Drake were false.",
+        "Marsh said she accepted money from Drake.",
+        "source",
+    ),
     ("", "The governor resigned.", "reworded"),
 ]
 

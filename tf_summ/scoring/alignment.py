@@ -84,6 +84,8 @@ class Alignment:
     def _lost_source(self, dropped: list[tuple[int, str]]) -> bool:
         """Only a claim needs its source: people pass a summary without "he said"."""
         sourced = not (_UNSURE | cues.REPORTS).isdisjoint(self._sentence)
+        # In "she said claims that ... were false", she is not their source.
+        sourced &= not any(word in cues.DENIALS for _, word in dropped)
         return any(
             self._keeps(self._after(index)) or self._is_attribution(index)
             for index, word in dropped
