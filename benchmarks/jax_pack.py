@@ -91,7 +91,8 @@ class Job:
                 raise UserError(f"--decode has {min(unknown)}, which is no setting.")
             given = places.with_globs(settings.as_decoding(changes), "test")
             data = {"data_path": self.run.val_path, "max_examples": 0}
-            config = self.run.config.replace(**{**data, **given})
+            # Only the beam search is one program that JAX can run.
+            config = self.run.config.replace(**{**data, **given, "search": "beam"})
             run = dataclasses.replace(self.run, config=config)
             corpus = Corpus.open(
                 config.data_path, "decode", run.vocab, config.max_examples

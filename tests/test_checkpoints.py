@@ -12,6 +12,7 @@ import pytest
 
 from tf_summ import files, settings
 from tf_summ.checkpoints import Store
+from tf_summ.data import tokens
 from tf_summ.errors import UserError
 
 RELEASED = Path(__file__).with_name("released_runs")
@@ -108,7 +109,14 @@ def test_weights_that_are_not_finite_are_never_saved(store):
 
 
 @pytest.mark.parametrize(
-    ("name", "given"), [("v1_gcdc", {}), ("v1_cal", {}), ("v1_cal", {"model": "cal"})]
+    ("name", "given"),
+    [
+        ("v1_gcdc", {}),
+        ("v1_cal", {}),
+        ("v1_cal", {"model": "cal"}),
+        ("v1_best", {}),
+        ("v1_best", {"model": "best"}),
+    ],
 )
 def test_released_runs_open_whole(tf_summ, name, given):
     """Never regenerate these: they stand for what users have on their disks."""
@@ -117,7 +125,9 @@ def test_released_runs_open_whole(tf_summ, name, given):
     expected = files.read_json(Path("run/expected.json"))
     found = json.loads(tf_summ("eval", log_root="run", data_path="data/val_*").out)
     assert found == pytest.approx(expected["eval"], rel=1e-4)
-    tf_summ("decode", log_root="run", data_path="data/val_*", scorer="python")
+    tf_summ(
+        "decode", log_root="run", data_path="data/val_*", scorer="python", search="beam"
+    )
     rows = files.read_rows(next(Path("run").glob("decode_*/summaries.jsonl")))
     assert [" ".join(row["tokens"]) for row in rows] == expected["summaries"]
 
@@ -126,6 +136,23 @@ def test_released_runs_open_whole(tf_summ, name, given):
     tf_summ("train", log_root="run", max_steps=found["step"] + 2, **flags, **given)
     last = files.read_rows(Path("run/train/metrics.jsonl"))[-1]
     assert last["loss"] == pytest.approx(expected["loss_two_steps_on"], rel=1e-4)
+
+
+def test_a_released_run_of_best_extracts(tf_summ):
+    shutil.copytree(RELEASED / "v1_best", "run")
+    flags = {"data_path": RELEASED / "data/val_000.bin", "scorer": "python"}
+    tf_summ("decode", log_root="run", max_dec_steps=100, **flags)
+    (folder,) = Path("run").glob("decode_*_extract*")
+    for path in (folder / "decoded").iterdir():
+        article = folder / "articles" / path.name.replace("decoded", "article")
+        sentences = tokens.sentences(article.read_text().split())
+        assert path.read_text()
+        for line in path.read_text().splitlines():
+            words = line.split()
+            assert any(
+                all(w in rest for w in words)
+                for rest in map(iter, map(str.split, sentences))
+            )
 
 
 def test_a_sister_preset_keeps_a_runs_activation(tmp_path):

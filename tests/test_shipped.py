@@ -7,6 +7,9 @@ from pathlib import Path
 import pytest
 
 import tf_summ as package
+from tf_summ import files
+from tf_summ.config import preset
+from tf_summ.run import RunFolder
 from tf_summ.scoring import documents, python
 from tf_summ.settings.places import SHIPPED
 
@@ -65,13 +68,26 @@ def test_training_starts_from_it(tf_summ, chunks):
     tf_summ("train", init_from="shipped", max_steps=1, lr=1e-9, **flags)
     assert Path("log/best/vocab").read_bytes() == (SHIPPED / "vocab").read_bytes()
     own, shipped = (
-        json.loads(tf_summ("eval", log_root=root, **flags).out)
-        for root in ("log/best", SHIPPED)
+        json.loads(tf_summ("eval", log_root=root, checkpoint=which, **flags).out)
+        for root, which in [("log/best", "latest"), (SHIPPED, "best")]
     )
     assert own["step"] == 1
     assert own["loss"] == pytest.approx(shipped["loss"], rel=1e-4)
     assert contents() == before
     assert Path("log/best/train/model.ckpt-0.index").exists()
+
+
+def test_fine_tuning_keeps_the_start_unless_training_beats_it(tf_summ, chunks):
+    flags = {"data_path": chunks, "batch_size": 8, "max_enc_steps": 50}
+    flags |= {"init_from": "shipped", "max_steps": 2, "select_by": "loss"}
+    tf_summ("train", exp_name="gentle", **flags)
+    tf_summ("train", exp_name="ruinous", lr=10, **flags)
+    for name, best in [("gentle", 2), ("ruinous", 0)]:
+        run = RunFolder(Path("log", name))
+        rows = files.read_rows(run.best.folder / "metrics.jsonl")
+        assert [row["step"] for row in rows] == [0, 2]
+        assert run.checkpoint("best").step == best
+    assert RunFolder(Path("log/gentle")).saved_settings()["lr"] < preset("best").lr
 
 
 @pytest.mark.parametrize(

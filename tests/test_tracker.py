@@ -11,6 +11,8 @@ from tests.test_models import step_by_step
 from tf_summ.config import preset
 from tf_summ.data.records import Pair
 from tf_summ.decoding.decoder import Decoder
+from tf_summ.decoding.extractor import LATER_WINDOW, Extractor
+from tf_summ.extraction.document import Document
 from tf_summ.training import schedule
 from tf_summ.training.step import TrainStep
 from tf_summ.training.validation import Evaluator
@@ -55,7 +57,7 @@ def tracks(article, inputs):
 
 
 def reading(w, config, article, inputs, power=0.0):
-    """P after each input, and z."""
+    """P after each input, and the selector's outputs."""
 
     def affine(name, *xs):
         return join(*xs) @ w[f"tracker/{name}/kernel"] + w.get(
@@ -83,13 +85,33 @@ def reading(w, config, article, inputs, power=0.0):
     ]
     forward = reference.read(*cell("forward"), xs)[1]
     hs = np.hstack([forward, reference.read(*cell("backward"), xs[::-1])[1][::-1]])
-    means = [hs[sentence == number].mean(0) for number in sentence]
-    z = np.array(
-        [
-            affine("w_z", np.maximum(affine("W_z", h, m, m * hs.mean(0)), 0))[0]
-            for h, m in zip(hs, means, strict=True)
-        ]
-    )
+
+    def layer(name, *columns):
+        return np.array([affine(name, *row) for row in zip(*columns, strict=True)])
+
+    def relu(x):
+        return np.maximum(x, 0)
+
+    def over_uses(x):
+        uses = [np.array(article) == word for word in article]
+        return [x[same].sum(0) / np.sqrt(same.sum()) for same in uses]
+
+    if config.selector == "words":
+        means = np.array([hs[sentence == number].mean(0) for number in sentence])
+        y = layer("w_z", relu(layer("W_z", hs, means, means * hs.mean(0))))
+        log_length = None
+    else:
+        r = relu(layer("W_r", hs, xs))
+        u = r + relu(layer("W_u", r, over_uses(r)))
+        means = [u[sentence == number].mean(0) for number in range(sentence[-1] + 1)]
+        ahead = reference.read(*cell("sentences_forward"), means)[1]
+        back = reference.read(*cell("sentences_backward"), means[::-1])[1][::-1]
+        g = np.hstack([ahead, back])
+        v = relu(u + layer("W_s", g)[sentence])
+        before, after = [0 * v[0], *v[:-1]], [*v[1:], 0 * v[0]]
+        y = layer("W_y", relu(layer("W_v", before, v, after, over_uses(v)))) - 2
+        log_length = affine("w_n", g.mean(0))[0] + np.log(55)
+    z = y[:, 0]
     keys = [affine("W_k", h, emb(word)) for h, word in zip(hs, article, strict=True)]
     s, h = np.split(np.tanh(affine("W_0", hs.mean(0))), 2)
     found = []
@@ -101,14 +123,18 @@ def reading(w, config, article, inputs, power=0.0):
         p_vocab = softmax(affine("W_V", affine("W_e", o)))
         a = a * (sigmoid(z) / 0.2) ** power
         found.append(reference.mix(sigmoid(affine("w_gen", o))[0], p_vocab, a, article))
-    return found, z
+    return found, (y, log_length)
+
+
+def cross_entropy(labels, logits):
+    return -np.log(np.where(labels, sigmoid(logits), sigmoid(-logits)))
 
 
 def losses(w, network):
     rows = []
     for example in toys.examples(network, PAIRS):
         article, inputs = example.article, [START, *example.target[:-1]]
-        ps, z = reading(w, network.config, article, inputs)
+        ps, (y, log_length) = reading(w, network.config, article, inputs)
         bigrams = [inputs[t : t + 2] for t in range(len(inputs) - 1)]
         shared = [
             article[i : i + 2] in bigrams
@@ -116,16 +142,23 @@ def losses(w, network):
             for i in range(len(article))
         ]
         likelihoods = [p[y] for p, y in zip(ps, example.target, strict=True)]
-        selection = np.where(shared, sigmoid(z), sigmoid(-z))
-        rows.append([-np.log(likelihoods).mean(), -np.log(selection).mean()])
+        selection = cross_entropy(shared, y[:, 0]).mean()
+        if log_length is not None:
+            for i, word in enumerate(article):
+                counts = [inputs.count(word) >= k for k in (1, 2, 3, 4)]
+                own = cross_entropy(counts, y[i, 2:]).sum() / article.count(word) ** 0.5
+                own += 2 * cross_entropy(article[i : i + 2] in bigrams, y[i, 1])
+                selection += own / len(article)
+            selection += 0.2 * (log_length - np.log(max(len(inputs) - 1, 1))) ** 2
+        rows.append([-np.log(likelihoods).mean(), selection])
     loss, selection = np.mean(rows, axis=0)
     total = loss + network.config.selection_weight * selection
     return {"loss": loss, "selection_loss": selection, "total_loss": total}
 
 
-@pytest.fixture(scope="module")
-def network():
-    return toys.network("best", scale=0.4)
+@pytest.fixture(scope="module", params=["words", "counts"])
+def network(request):
+    return toys.network("best", scale=0.4, selector=request.param)
 
 
 def test_every_weight_is_stored_once(network):
@@ -167,9 +200,37 @@ def test_gradients_agree_with_finite_differences(network):
         assert np.sum(gradient.numpy() * move) == expected, name
 
 
+def test_importance_agrees_with_the_equations():
+    network = toys.network("best", scale=0.4)
+    w, batch = reference.weights_of(network), toys.batch(network, PAIRS)
+    words, bigrams, length = tf.function(network.importance)(batch.article)
+    for row, example in enumerate(toys.examples(network, PAIRS)):
+        _, (y, log_length) = reading(w, network.config, example.article, [])
+        assert_allclose(words[row, : len(y)], sigmoid(y[:, 2:]), rtol=1e-3)
+        assert_allclose(bigrams[row, : len(y)], sigmoid(y[:, 1]), rtol=1e-3)
+        assert_allclose(length[row], 0.87 * np.exp(log_length), rtol=1e-3)
+
+
+def test_a_long_text_is_rated_in_windows_that_start_with_its_opening():
+    network = toys.network("best", scale=0.4, max_enc_steps=12)
+    extractor = Extractor(network, toys.VOCAB, network.config)
+    opening, middle, end = "a is .", "b c d e f g h .", "h g f e d c b ."
+    whole, first, second = extractor.rate(
+        [
+            Document(" ".join(parts).split())
+            for parts in [(opening, middle, end), (opening, middle), (opening, end)]
+        ]
+    )
+    assert_allclose(whole.words[:11], first.words, rtol=1e-4)
+    assert_allclose(whole.words[11:], LATER_WINDOW * second.words[3:], rtol=1e-4)
+    assert whole.length == pytest.approx(first.length)
+
+
 def test_blocking_holds_however_much_a_word_is_favoured():
-    network = toys.network("best", selection_power=4, min_dec_steps=12, min_dec_share=0)
-    network.w_z.bias.assign([20.0])
+    network = toys.network(
+        "best", selector="words", selection_power=4, min_dec_steps=12, min_dec_share=0
+    )
+    network.selector.w_z.bias.assign([20.0])
     config = network.config.replace(max_summary_steps=12)
     (summary,) = Decoder(network, toys.VOCAB, config)([Pair("x", "")])
     trigrams = [tuple(summary.words[i : i + 3]) for i in range(10)]

@@ -63,6 +63,7 @@ _TUNE_FLAGS = [
         "To try under --length_norm=wu.",
     ),
     Flag("beam_sizes", "3,4,5,6", "To try otherwise."),
+    Flag("lead_bonuses", "0,0.05,0.1,0.2", "To try under --search=extract."),
 ]
 
 
@@ -106,6 +107,7 @@ def _tune(arguments: Arguments) -> None:
     weights = _numbers(arguments, "suppression_weights", float)
     penalties = _numbers(arguments, "length_penalties", float)
     beams = _numbers(arguments, "beam_sizes", int)
+    bonuses = _numbers(arguments, "lead_bonuses", float)
 
     command.load_tensorflow()
     from tf_summ import hardware, settings
@@ -115,7 +117,7 @@ def _tune(arguments: Arguments) -> None:
     settled = "suppression_weight" in given or not run.config.suppression_weight
     if settled and "suppression_weights" not in given:
         weights = []
-    grid = tuning.Grid(weights, penalties, beams)
+    grid = tuning.Grid(weights, penalties, beams, bonuses)
     with hardware.used(given):
         print(tuning.tune(run, grid, given.get("val_examples", 0)))
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from tf_summ.errors import UserError
+from tf_summ.extraction.limits import Limits
 
 T = TypeVar("T")
 Flags = Mapping[str, Any]  # Only those that were given.
@@ -64,15 +65,20 @@ PRESETS["cl"] = PRESETS["c"] | {"suppression_weight": 0.5}
 PRESETS["cal"] = PRESETS["ca"] | {"suppression_weight": 0.5, "length_penalty": 1.4}
 PRESETS["best"] = {
     "network": "tracker",
+    "selector": "counts",
+    "max_enc_steps": 800,
     "hidden_dim": 128,
     "attention_scale": 1.0,
-    "vocab_size": 10_000,
+    "vocab_size": 20_000,
     "epochs": 3,
     "optimizer": "adam",
-    "lr": 0.004,
+    "lr": 0.003,
     "lr_schedule": "linear",
     "trunc_norm_init_std": 0.05,
-    "selection_weight": 5.0,
+    "selection_weight": 10.0,
+    "select_by": "rouge_l",
+    "search": "extract",
+    "lead_bonus": 0.1,
     "selection_power": 0.8,
     "min_prob": 1e-10,
     "beam_size": 4,
@@ -82,14 +88,17 @@ PRESETS["best"] = {
     "block_ngrams": 3,
     "block_unk": True,
 }
+# What a preset changes for a run that starts from trained weights.
+FINE_TUNING: dict[str, dict[str, Any]] = {"best": {"lr": 0.001}}
 
 
 def _setting(default: T, doc: str, **rules: Any) -> T:
     """A field with its help text and its rules.
 
     The rules are `low` and `high` (inclusive), `above` (exclusive), `choices`, `only`
-    for a setting that only the networks named read, and `fixed` for one that gives the
-    weights their shape or meaning, so that a run cannot change it.
+    for a setting that only the networks named read, `beam` for one that only the beam
+    search reads, and `fixed` for one that gives the weights their shape or meaning, so
+    that a run cannot change it.
     """
     return dataclasses.field(default=default, metadata={"doc": doc, **rules})
 
@@ -160,6 +169,13 @@ class Config:
     word_facts: bool = _setting(
         True,
         "Tell the encoder each word's sentence and count.",
+        fixed=True,
+        only="tracker",
+    )
+    selector: str = _setting(
+        "words",
+        "What it learns of the reference: which words it shares, or their counts too.",
+        choices=("words", "counts"),
         fixed=True,
         only="tracker",
     )
@@ -248,10 +264,30 @@ class Config:
     )
 
     # Decoding.
-    beam_size: int = _setting(4, "Width of the beam.", low=1, high=100)
+    search: str = _setting(
+        "beam",
+        "extract quotes the article's sentences; beam writes freely, and can be false.",
+        choices=("beam", "extract"),
+        only="tracker",
+    )
+    max_words: int = _setting(
+        0, "Most words, in whole sentences; 0 for no limit.", low=0
+    )
+    max_sentences: int = _setting(0, "Most sentences; 0 for no limit.", low=0)
+    min_words: int = _setting(
+        0, "Extract at least this many words.", low=0, high=500, only="tracker"
+    )
+    lead_bonus: float = _setting(
+        0.0, "How far extraction favours the first sentence.", low=0, only="tracker"
+    )
+    beam_size: int = _setting(4, "Width of the beam.", low=1, high=100, beam=True)
     min_dec_steps: int = _setting(35, "Fewest tokens before STOP.", low=0)
     min_dec_share: float = _setting(
-        0.0, "Cap that at this share of a short article; 0 for off.", low=0, high=1
+        0.0,
+        "Cap that at this share of a short article; 0 for off.",
+        low=0,
+        high=1,
+        beam=True,
     )
     max_summary_steps: int = _setting(
         100,
@@ -260,15 +296,22 @@ class Config:
         high=1000,
     )
     block_ngrams: int = _setting(
-        0, "Never repeat an n-gram; 0 for off.", low=0, high=100
+        0, "Never repeat an n-gram; 0 for off.", low=0, high=100, beam=True
     )
-    block_repeats: bool = _setting(False, "Never repeat a word or bigram at once.")
-    block_unk: bool = _setting(False, "Never produce UNK, PAD or START.")
+    block_repeats: bool = _setting(
+        False, "Never repeat a word or bigram at once.", beam=True
+    )
+    block_unk: bool = _setting(False, "Never produce UNK, PAD or START.", beam=True)
     max_summary_words: int = _setting(0, "Keep only the first N; 0 for all.", low=0)
     length_norm: str = _setting(
-        "mean", "How log P is weighed against length.", choices=("mean", "wu")
+        "mean",
+        "How log P is weighed against length.",
+        choices=("mean", "wu"),
+        beam=True,
     )
-    length_penalty: float = _setting(1.0, "Exponent of length_norm=wu.", low=0, high=10)
+    length_penalty: float = _setting(
+        1.0, "Exponent of length_norm=wu.", low=0, high=10, beam=True
+    )
     initial_attention: bool = _setting(
         False, "Attend once before decoding, as the original does.", only="pg"
     )
@@ -276,7 +319,12 @@ class Config:
         False, "Keep coverage's noise when decoding.", only="cal"
     )
     selection_power: float = _setting(
-        0.0, "How far to favour copying selected words.", low=0, high=4, only="tracker"
+        0.0,
+        "How far to favour copying selected words.",
+        low=0,
+        high=4,
+        only="tracker",
+        beam=True,
     )
 
     # The hardware. These belong to a command, so a run does not keep them.
@@ -318,12 +366,22 @@ class Config:
     def query_dim(self) -> int:
         return self.hidden_dim * (2 if self.attention_query == "both" else 1)
 
+    @property
+    def extracts(self) -> bool:
+        return self.search == "extract"
+
+    @property
+    def limits(self) -> Limits:
+        tokens = min(self.max_summary_steps, self.max_summary_words or math.inf)
+        return Limits(self.max_words, self.max_sentences, int(tokens), self.min_words)
+
     def replace(self, **changes: Any) -> "Config":
         return dataclasses.replace(self, **changes)
 
 
 FIELDS = frozenset(field.name for field in dataclasses.fields(Config))
 HARDWARE = ("precision", "xla", "search_batch")
+BEAM_RULES = tuple(f.name for f in dataclasses.fields(Config) if f.metadata.get("beam"))
 FIXED = tuple(f.name for f in dataclasses.fields(Config) if f.metadata.get("fixed"))
 
 

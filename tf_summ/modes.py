@@ -72,7 +72,7 @@ def decode(flags: Flags) -> None:
     summaries, references = documents.read_aligned([folder.decoded, folder.reference])
     score = scorer(summaries, references, rouge_args)
     folder.finish(score)
-    print(table({folder.name: score}))
+    print(table({folder.name: score}, folder.faithfulness()))
     if run.demo:
         print(DEMO_NOTICE)
 

@@ -13,17 +13,26 @@ import tensorflow as tf
 from tf_summ.data import tokens
 from tf_summ.data.batcher import ARTICLE_BUCKET, Article
 from tf_summ.data.vocab import PAD, STOP, UNK
+from tf_summ.decoding import graph_extraction
 from tf_summ.decoding.beam_search import BeamSearch
 from tf_summ.decoding.blocking import NOTHING
 from tf_summ.errors import UserError
+from tf_summ.extraction.selection import BIGRAM_WEIGHT
 from tf_summ.models.network import AnyNetwork
+from tf_summ.models.tracker import Tracker
 from tf_summ.run import Run
-from tf_summ.text.tokenizer import tokenize
+from tf_summ.text.tokenizer import Tokens, tokenize
 
 
 def export(run: Run, network: AnyNetwork, folder: Path) -> None:
     if folder.exists() and any(folder.iterdir()):
         raise UserError(f"--export_dir={folder} is not empty; give a new folder.")
+    config = network.config
+    if not config.extracts and (config.max_words or config.max_sentences):
+        raise UserError(
+            "An exported beam search cannot keep to --max_words or --max_sentences; "
+            "limit it with --max_dec_steps."
+        )
     pipeline = _Pipeline(run, network)
     module = tf.Module()
     module.state = [pipeline.ids, *(weight.value for weight in network.weights)]
@@ -45,7 +54,7 @@ class _Pipeline:
         self.config = network.config
         self.style = run.token_style
         self.words = run.vocab.words
-        self.search = BeamSearch(network, network.config).graph
+        self.network = network
         pairs = tf.lookup.KeyValueTensorInitializer(
             self.words, tf.range(len(self.words))
         )
@@ -53,40 +62,68 @@ class _Pipeline:
 
     def summarize(self, articles: tf.Tensor) -> dict[str, tf.Tensor]:
         """`tokens` [articles, longest], padded with ""; `summary`, the same joined."""
-        words = tokenize(articles, self.style).words
+        text = tokenize(articles, self.style)
+        shown = text.words.with_values(tf.ones_like(text.words.values, tf.bool))
         if self.config.strip_punctuation:
-            words = _without_punctuation(words)
-        words = words[:, : self.config.max_enc_steps]
+            shown = _is_no_punctuation(text.words)
+        words = tf.ragged.boolean_mask(text.words, shown)[
+            :, : self.config.max_enc_steps
+        ]
         ids, oovs = self._extended_ids(words)
 
-        # An empty article is read as one PAD, and its summary is dropped below.
+        # An empty article is read as one PAD, and its summary is dropped later.
         lengths = tf.cast(words.row_lengths(), tf.int32)
         longest = tf.reduce_max(tf.concat([lengths, [1]], 0))
         width = tf.minimum(
             longest + -longest % ARTICLE_BUCKET, self.config.max_enc_steps
         )
         mask = tf.sequence_mask(tf.maximum(lengths, 1), width)
-        history, _ = self.search(
-            Article(ids.to_tensor(PAD, shape=tf.shape(mask)), mask)
+        article = Article(ids.to_tensor(PAD, shape=tf.shape(mask)), mask)
+        if isinstance(self.network, Tracker) and self.config.extracts:
+            summary = self._extracted(text, shown, self.network.importance(article))
+        else:
+            summary = self._searched(article, oovs, lengths)
+        return {
+            "tokens": summary.to_tensor(""),
+            "summary": tf.strings.reduce_join(summary, axis=1, separator=" "),
+        }
+
+    def _extracted(
+        self, text: Tokens, shown: tf.RaggedTensor, importance: tuple[tf.Tensor, ...]
+    ) -> tf.RaggedTensor:
+        words, bigrams, _ = importance
+        worth = words[..., 0] + BIGRAM_WEIGHT * bigrams
+
+        def of_article(row: tf.Tensor) -> tf.Tensor:
+            # Where each token stands among those that the network was shown.
+            places = tf.cumsum(tf.cast(shown[row], tf.int32), exclusive=True)
+            read = places < self.config.max_enc_steps
+            own = tf.gather(worth[row], tf.minimum(places, tf.shape(worth)[1] - 1))
+            columns = (tf.boolean_mask(x, read) for x in [*(y[row] for y in text), own])
+            return graph_extraction.choose(self.config.limits, *columns)
+
+        rows = tf.range(tf.shape(worth)[0])
+        return tf.strings.split(
+            tf.map_fn(of_article, rows, fn_output_signature=tf.string)
         )
 
+    def _searched(
+        self, article: Article, oovs: tf.RaggedTensor, lengths: tf.Tensor
+    ) -> tf.RaggedTensor:
+        history, _ = BeamSearch(self.network, self.config).graph(article)
         size = len(self.words)
         found = tf.where(
             history < size,
             tf.gather(self.words, tf.clip_by_value(history, 0, size - 1)),
             tf.gather(
-                oovs.to_tensor("", shape=tf.shape(mask)),
+                oovs.to_tensor("", shape=tf.shape(article.mask)),
                 tf.maximum(history - size, 0),
                 batch_dims=1,
             ),
         )
         is_word = (history != NOTHING) & (history != STOP) & (lengths > 0)[:, None]
         summary = tf.ragged.boolean_mask(found, is_word)
-        summary = summary[:, : self.config.max_summary_words or None]
-        return {
-            "tokens": summary.to_tensor(""),
-            "summary": tf.strings.reduce_join(summary, axis=1, separator=" "),
-        }
+        return summary[:, : self.config.max_summary_words or None]
 
     def _extended_ids(
         self, words: tf.RaggedTensor
@@ -107,11 +144,13 @@ class _Pipeline:
         return words.with_values(ids), oovs
 
 
-def _without_punctuation(words: tf.RaggedTensor) -> tf.RaggedTensor:
+def _is_no_punctuation(words: tf.RaggedTensor) -> tf.RaggedTensor:
+    """Which words `tokens.without_punctuation` keeps."""
+
     def among(marks: frozenset[str], *patterns: str) -> tf.RaggedTensor:
         pattern = "|".join([*map(re.escape, sorted(marks)), *patterns])
         return tf.strings.regex_full_match(words, pattern)
 
     kept = among(tokens.KEPT_MARKS, r".*[\pL\pN].*") & ~among(tokens.SPELLED_MARKS)
     none = ~tf.reduce_any(kept, axis=1, keepdims=True)
-    return tf.ragged.boolean_mask(words, kept | none)
+    return kept | none

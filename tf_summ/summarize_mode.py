@@ -1,6 +1,5 @@
 """Summarize mode: from files, folders and tables to text, JSON Lines or a page."""
 
-import itertools
 import json
 import logging
 import sys
@@ -12,16 +11,11 @@ from tf_summ import files
 from tf_summ.errors import UserError
 from tf_summ.reports import page
 from tf_summ.summarizer import Summarizer
-from tf_summ.text import tables
+from tf_summ.text import language, markup, tables
+from tf_summ.text.grounding import DESCRIPTIONS
 from tf_summ.text.readable import Summary
 
 log = logging.getLogger(__name__)
-
-_DOUBTS = {
-    "name": "Name not in the article",
-    "number": "Number not in the article",
-    "stitched": "Stitched from several sentences",
-}
 
 
 class Input(NamedTuple):
@@ -31,7 +25,8 @@ class Input(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self.file if self.row is None else f"{self.file}, row {self.row}"
+        file = " ".join(markup.without_controls(self.file).splitlines())
+        return file if self.row is None else f"{file}, row {self.row}"
 
 
 def read(source: str, column: str) -> list[Input]:
@@ -67,30 +62,39 @@ def _inputs(path: Path, column: str) -> Iterator[Input]:
 
 
 def summarize(summarizer: Summarizer, inputs: list[Input], output_format: str) -> None:
-    summaries, copy = itertools.tee(summarizer.explain(item.text for item in inputs))
-    results = zip(inputs, summaries, strict=True)
+    summaries = summarizer.explain(item.text for item in inputs)
+    headed = inputs[0].file != inputs[-1].file
+    entries, cut = [], []
+    for item, summary in zip(inputs, summaries, strict=True):
+        if output_format == "html":
+            entries.append(_entry(item, summary))
+        elif output_format == "jsonl":
+            print(json.dumps(_row(item, summary), ensure_ascii=False), flush=True)
+        else:
+            print(
+                *[f"==> {item.name} <=="] * headed, summary.text, sep="\n", flush=True
+            )
+            for warning in _warnings(summary):
+                log.warning("%s: %s", item.name, warning)
+        if summary.foreign:
+            log.warning("%s: %s.", item.name, language.NOTICE)
+        if summary.cut_at is not None:
+            cut.append(item.name)
     if output_format == "html":
-        entries = list(itertools.starmap(_entry, results))
         print(page.render(f"Summaries by {summarizer.run.folder.path.name}", entries))
-    else:
-        headed = inputs[0].file != inputs[-1].file
-        for item, summary in results:
-            if output_format == "jsonl":
-                print(json.dumps(_row(item, summary), ensure_ascii=False), flush=True)
-            else:
-                print(
-                    *[f"==> {item.name} <=="] * headed,
-                    summary.text,
-                    sep="\n",
-                    flush=True,
-                )
-    cut = [item for item, s in zip(inputs, copy, strict=True) if s.cut_at is not None]
     if cut:
         log.warning(
             "%d of %d articles ran past --max_enc_steps=%d, and were cut there (%s%s).",
             *(len(cut), len(inputs), summarizer.run.config.max_enc_steps),
-            *(cut[0].name, " and others" * (len(cut) > 1)),
+            *(cut[0], " and others" * (len(cut) > 1)),
         )
+
+
+def _warnings(summary: Summary) -> list[str]:
+    return [
+        f"{DESCRIPTIONS[kind]}: “{summary.text[at.start : at.stop]}”"
+        for kind, at in summary.doubts
+    ]
 
 
 def _row(item: Input, summary: Summary) -> dict[str, Any]:
@@ -109,16 +113,14 @@ def _row(item: Input, summary: Summary) -> dict[str, Any]:
         ],
         "flags": [{"kind": kind} | stretch(place) for kind, place in summary.doubts],
         "cut_at": summary.cut_at,
-    }
+        "foreign": summary.foreign,
+    } | ({} if summary.article == item.text else {"article": summary.article})
 
 
 def _entry(item: Input, summary: Summary) -> page.Entry:
-    notes = [
-        f"{_DOUBTS[kind]}: “{summary.text[at.start : at.stop]}”"
-        for kind, at in summary.doubts
-    ]
+    notes = _warnings(summary) + [language.NOTICE] * summary.foreign
     if summary.cut_at is not None:
         notes.append(f"Only the first {summary.cut_at:,} characters were read")
     copies = [page.Copy(*copy) for copy in summary.copies]
     shown = page.Summary("Summary", summary.text, copies, note=". ".join(notes))
-    return page.Entry(item.name, item.text, [shown])
+    return page.Entry(item.name, summary.article, [shown])

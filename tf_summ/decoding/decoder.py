@@ -1,7 +1,7 @@
 """From pairs of text to summaries as words."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from tf_summ.data.batcher import BATCH_SPEC, Article, Batcher, Example
 from tf_summ.data.records import Pair
 from tf_summ.data.vocab import STOP, Vocab
 from tf_summ.decoding.beam_search import BATCH_STEP, BeamSearch
+from tf_summ.extraction.lexicon import is_word
 from tf_summ.models.network import AnyNetwork
 
 # Enough hypotheses at a time to keep the output layer's product efficient.
@@ -20,7 +21,14 @@ HYPOTHESES = 320
 MAX_ARTICLES = 32
 # A search that is compiled whole is meant for a GPU, which wants this much more.
 WHOLE_FACTOR = 8
-_SETTINGS = (
+_OF_EXTRACTION = (
+    "search",
+    "max_enc_steps",
+    "strip_punctuation",
+    "max_summary_steps",
+    "lead_bonus",
+)
+_SETTINGS: tuple[str, ...] = (
     "coverage",
     "min_prob",
     "initial_attention",
@@ -44,22 +52,26 @@ def decoding_settings(config: Config) -> dict[str, Any]:
 
     Stored scores and decodes are matched by these, so later settings count only if on.
     """
-    own = [n for n in ("selection_power", "min_dec_share") if getattr(config, n)]
-    return {name: getattr(config, name) for name in [*_SETTINGS, *own]}
+    always, if_on = _SETTINGS, ["selection_power", "min_dec_share"]
+    if config.extracts:
+        always, if_on = _OF_EXTRACTION, ["min_words", "max_summary_words"]
+    on = [n for n in (*if_on, "max_words", "max_sentences") if getattr(config, n)]
+    return {name: getattr(config, name) for name in [*always, *on]}
 
 
 class Summary(NamedTuple):
     pair: Pair
     words: list[str]  # Without STOP.
-    log_prob: float  # With STOP.
-    oovs: list[str]
+    log_prob: float | None = None  # With STOP. An extract has none.
+    oovs: Sequence[str] = ()
     attention: np.ndarray | None = None  # [steps, article tokens], with STOP's step
     p_gen: np.ndarray | None = None  # [steps, 1]
+    lines: Sequence[list[str]] = ()  # An extract's sentences, which are known.
 
     @property
     def text(self) -> str:
         """A sentence a line."""
-        return "\n".join(tokens.sentences(self.words))
+        return "\n".join([*map(" ".join, self.lines)] or tokens.sentences(self.words))
 
 
 class Decoder:
@@ -89,18 +101,28 @@ class Decoder:
         while group := list(itertools.islice(pairs, self.batch_size)):
             examples = list(map(self.batcher.example, group))
             found = self.search(self._article(examples))[: len(group)]
-            limit = self.batcher.config.max_summary_words or None
             outputs = [
-                e._replace(target=ids[:limit])
+                e._replace(target=self._limited(ids, e.oovs))
                 for e, (ids, _) in zip(examples, found, strict=True)
             ]
-            traces = self._traces(outputs) if attention else [()] * len(group)
+            traces = self._traces(outputs) if attention else [(None, None)] * len(group)
             for pair, output, (_, log_prob), trace in zip(
                 group, outputs, found, traces, strict=True
             ):
                 ids = [id_ for id_ in output.target if id_ != STOP]
                 words = self.batcher.vocab.to_words(ids, output.oovs)
                 yield Summary(pair, words, log_prob, output.oovs, *trace)
+
+    def _limited(self, ids: list[int], oovs: list[str]) -> list[int]:
+        config = self.batcher.config
+        ids = ids[: config.max_summary_words or None]
+        if not (config.max_words or config.max_sentences):
+            return ids
+        words = self.batcher.vocab.to_words((i for i in ids if i != STOP), oovs)
+        sentences = list(map(tokens.split, tokens.sentences(words)))
+        kept = config.limits.fitting([sum(map(is_word, s)) for s in sentences])
+        start, stop = (sum(map(len, sentences[:n])) for n in (kept.start, kept.stop))
+        return ids[start:stop] or ids
 
     def _article(self, examples: list[Example]) -> Article:
         """A whole search gets few sizes of batch, filled up by repeating examples."""
@@ -109,7 +131,7 @@ class Decoder:
             examples = (examples * 2)[:size]
         return self.batcher.batch(examples).article
 
-    def _traces(self, outputs: list[Example]) -> list[tuple[np.ndarray, ...]]:
+    def _traces(self, outputs: list[Example]) -> list[tuple[Any, Any]]:
         """Reads summaries back: cheaper than keeping every hypothesis's attention."""
         features = self._replay(self.batcher.batch(outputs))
         attention, p_gen = features.attention.numpy(), features.p_gen.numpy()

@@ -3,7 +3,7 @@
 import itertools
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,10 @@ from tf_summ import files, hardware
 from tf_summ.checkpoints import Checkpoint
 from tf_summ.config import Config, preset
 from tf_summ.data.corpus import Corpus
+from tf_summ.data.records import Pair
 from tf_summ.data.vocab import SPECIAL_WORDS, UNK
-from tf_summ.decoding import attention_file
-from tf_summ.decoding.decoder import Decoder, decoding_settings
+from tf_summ.decoding import attention_file, searches
+from tf_summ.decoding.decoder import Decoder, Summary, decoding_settings
 from tf_summ.progress import Progress
 from tf_summ.run import Run
 from tf_summ.scoring.folder import ATTENTION_FILE, DecodeFolder
@@ -27,6 +28,11 @@ RELOAD_EVERY_S = 60
 _ORIGINAL = ("max_enc_steps", "beam_size", "min_dec_steps", "max_summary_steps")
 # It gains these wherever they depart from what the original does.
 _BEYOND = {
+    "search": "{}",
+    "lead_bonus": "lead{:g}",
+    "min_words": "minwords{}",
+    "max_words": "words{}",
+    "max_sentences": "sentences{}",
     "block_ngrams": "block{}",
     "block_repeats": "norepeat",
     "block_unk": "nounk",
@@ -64,7 +70,7 @@ def decode(
     with files.locked(folder.path):
         done = folder.begin(settings)
         log.info("Decoding into %s, from article %d.", folder.path, done)
-        fill(folder, Decoder(network, run.vocab), corpus, done, save_attention)
+        fill(folder, searches.build(network, run.vocab), corpus, done, save_attention)
     return folder
 
 
@@ -81,7 +87,7 @@ def describe(config: Config, corpus: Corpus) -> dict[str, Any]:
 
 def fill(
     folder: DecodeFolder,
-    decoder: Decoder,
+    search: searches.Search,
     corpus: Corpus,
     done: int,
     save_attention: bool,
@@ -90,9 +96,9 @@ def fill(
     progress = Progress("article", len(corpus))
     pairs = (corpus[index] for index in range(done, len(corpus)))
     words = unknown = 0
-    for index, summary in enumerate(decoder(pairs, save_attention), done):
+    for index, summary in enumerate(_summaries(search, pairs, save_attention), done):
         if save_attention:
-            attention_file.write(folder.attention_file(index), summary, decoder.batcher)
+            attention_file.write(folder.attention_file(index), summary, search.batcher)
         folder.add(
             {"id": index, "tokens": summary.words, "log_prob": summary.log_prob},
             article=summary.pair.article,
@@ -110,6 +116,13 @@ def fill(
         )
 
 
+def _summaries(
+    search: searches.Search, pairs: Iterable[Pair], attention: bool
+) -> Iterator[Summary]:
+    """Only the beam search attends."""
+    return search(pairs, attention) if isinstance(search, Decoder) else search(pairs)
+
+
 def _model_name(config: Config) -> str:
     """What was really decoded: a checkpoint may precede its run's coverage."""
     if config.coverage == preset(config.model).coverage:
@@ -123,10 +136,11 @@ def folder_name(config: Config, data: Path, label: str) -> str:
     name = "decode_{}_{}maxenc_{}beam_{}mindec_{}maxdec_ckpt-{}".format(
         next(splits, "data"), *(getattr(config, name) for name in _ORIGINAL), label
     )
+    used = {*decoding_settings(config), "max_examples"}
     suffixes = [
         pattern.format(getattr(config, field))
         for field, pattern in _BEYOND.items()
-        if getattr(config, field) != getattr(Config, field)
+        if field in used and getattr(config, field) != getattr(Config, field)
     ]
     return "_".join([name, *suffixes])
 
@@ -138,11 +152,12 @@ def watch(run: Run, corpus: Corpus, choose: Callable[[], Checkpoint]) -> None:
         corpus[i] for _ in itertools.count() for i in random.permutation(len(corpus))
     )
     while True:
-        decoder = Decoder(run.network(choose()), run.vocab)
+        search = searches.build(run.network(choose()), run.vocab)
         loaded_at = time.monotonic()
-        for summary in decoder(pairs, attention=True):
-            path = run.folder.path / "decode" / ATTENTION_FILE
-            attention_file.write(path, summary, decoder.batcher)
+        for summary in _summaries(search, pairs, attention=True):
+            if summary.attention is not None:
+                path = run.folder.path / "decode" / ATTENTION_FILE
+                attention_file.write(path, summary, search.batcher)
             print(f"ARTICLE: {summary.pair.article}")
             print(f"REFERENCE SUMMARY: {' '.join(summary.pair.reference)}")
             print(f"GENERATED SUMMARY: {' '.join(summary.words)}\n", flush=True)

@@ -36,13 +36,12 @@ class Text(NamedTuple):
         A word's sentence, how often the article has the word, and whether this is
         its first use.
         """
-        first, real = first_places(self.ids, vocab_size), tf.cast(mask, tf.float32)
-        uses = tf.gather(add_at(tf.zeros_like(real), first, real), first, batch_dims=1)
+        first = first_places(self.ids, vocab_size)
         is_first = first == tf.range(tf.shape(mask)[1])
         return tf.concat(
             [
-                _one_hot(self.sentence, SENTENCES),
-                _one_hot(uses - 1, REPEATS),
+                one_hot(self.sentence, SENTENCES),
+                one_hot(uses(first, mask) - 1, REPEATS),
                 tf.cast(is_first, tf.float32)[..., None],
             ],
             axis=-1,
@@ -50,7 +49,7 @@ class Text(NamedTuple):
 
     def sentence_means(self, states: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
         """Gives each word its sentence's mean of `states` [batch, src_len, width]."""
-        member = tf.where(mask[..., None], _one_hot(self.sentence, SENTENCES), 0.0)
+        member = tf.where(mask[..., None], one_hot(self.sentence, SENTENCES), 0.0)
         sizes = tf.maximum(tf.reduce_sum(member, axis=1, keepdims=True), 1.0)
         return member @ tf.matmul(member / sizes, states, transpose_a=True)
 
@@ -71,7 +70,7 @@ class Track(NamedTuple):
 
     def after(self, text: Text, token: tf.Tensor) -> "Track":
         match = tf.cast(text.ids == token[..., None], tf.float32)
-        run = match * tf.minimum(_shift(self.run) + 1, LONGEST_RUN)
+        run = match * tf.minimum(shift(self.run) + 1, LONGEST_RUN)
         # The longest run is the likeliest source, and then one near the last.
         odds = match * tf.exp(3 * run + 2 * _near(self.anchor))
         place = odds / tf.maximum(tf.reduce_sum(odds, -1, keepdims=True), 1.0)
@@ -89,8 +88,8 @@ class Track(NamedTuple):
     def marks(self, text: Text) -> list[tf.Tensor]:
         """MARKS reasons to copy each word next, or not to; each [..., src_len]."""
         return [
-            _shift(self.place),
-            _shift(tf.minimum(self.run, 1.0)),
+            shift(self.place),
+            shift(tf.minimum(self.run, 1.0)),
             _near(self.anchor),
             tf.cumsum(self.anchor, -1, exclusive=True),
             _sentence_of(self.anchor, text),
@@ -100,20 +99,18 @@ class Track(NamedTuple):
         ]
 
 
-def shares_a_bigram(article: tf.Tensor, summary: tf.Tensor) -> tf.Tensor:
-    """1 on the words of `article` [batch, src_len] in a bigram of the summary's."""
-    same = article[:, :, None] == summary[:, None, :]
-    starts = tf.reduce_any(same[:, :-1, :-1] & same[:, 1:, 1:], axis=-1)
-    starts = tf.pad(tf.cast(starts, tf.float32), [[0, 0], [0, 1]])
-    return tf.maximum(starts, _shift(starts))
+def uses(first: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
+    """How often the article has each word, given the place of the word's first use."""
+    real = tf.cast(mask, tf.float32)
+    return tf.gather(add_at(tf.zeros_like(real), first, real), first, batch_dims=1)
 
 
-def _shift(x: tf.Tensor, by: int = 1) -> tf.Tensor:
+def shift(x: tf.Tensor, by: int = 1) -> tf.Tensor:
     return tf.pad(x, [[0, 0]] * (x.shape.rank - 1) + [[by, 0]])[..., :-by]
 
 
 def _near(anchor: tf.Tensor) -> tf.Tensor:
-    return tf.add_n([_shift(anchor, by) for by in range(1, NEAR + 1)])
+    return tf.add_n([shift(anchor, by) for by in range(1, NEAR + 1)])
 
 
 def _sentence_of(anchor: tf.Tensor, text: Text) -> tf.Tensor:
@@ -123,5 +120,5 @@ def _sentence_of(anchor: tf.Tensor, text: Text) -> tf.Tensor:
     return tf.cast(text.sentence == tf.reduce_max(likely, -1, True), tf.float32)
 
 
-def _one_hot(count: tf.Tensor, depth: int) -> tf.Tensor:
+def one_hot(count: tf.Tensor, depth: int) -> tf.Tensor:
     return tf.one_hot(tf.minimum(tf.cast(count, tf.int32), depth - 1), depth)

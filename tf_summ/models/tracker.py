@@ -9,13 +9,13 @@ import tensorflow as tf
 
 from tf_summ.config import Config
 from tf_summ.data.batcher import Article
-from tf_summ.data.vocab import PAD
 from tf_summ.layers import tracking
 from tf_summ.layers.attention import MASKED, general_context
 from tf_summ.layers.compiling import compiled
 from tf_summ.layers.dense import Affine, in_vocab, weighted_sum
 from tf_summ.layers.lstm import LSTMCell, LSTMState
 from tf_summ.layers.output import Features, PointerMixture, p_gen
+from tf_summ.layers.selectors import WORD_SHARE, CountSelector, Selection, WordSelector
 from tf_summ.layers.tracking import Text, Track
 from tf_summ.models.network import Network, initializers
 
@@ -51,8 +51,18 @@ class Tracker(Network[Memory, State]):
             emb + facts, config.hidden_dim, glorot, forget_bias=1.0
         )
         self.W_k = Affine(width + emb, config.attention_dim, glorot, bias_init=None)
-        self.W_z = Affine(3 * width, config.hidden_dim, glorot)
-        self.w_z = Affine(config.hidden_dim, 1, glorot)
+        self.selector: WordSelector | CountSelector
+        if config.selector == "words":
+            self.selector = WordSelector(width, config.hidden_dim, glorot, vocab_size)
+        else:
+            self.selector = CountSelector(
+                emb + facts,
+                width,
+                config.hidden_dim,
+                glorot,
+                self.new_encoder,
+                vocab_size,
+            )
         self.W_0 = Affine(width, 2 * width, glorot)
         self.decoder = LSTMCell(emb + width, width, glorot, forget_bias=1.0)
         self.W_q = Affine(width, config.attention_dim, glorot)
@@ -64,22 +74,34 @@ class Tracker(Network[Memory, State]):
         zipf = keras.initializers.Constant(-np.log(np.arange(vocab_size) + 10))
         self.mixture = PointerMixture(emb, vocab_size, normal, zipf, config.min_prob)
 
+    def importance(self, article: Article) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+        """The fields of `extraction.selection.Importance`, for a batch."""
+        found = self._read(article)[-1]
+        length = WORD_SHARE * tf.exp(found.log_length)
+        return tf.sigmoid(found.words), tf.sigmoid(found.bigrams), length
+
     def encode(self, article: Article) -> Memory:
+        return self._memory(*self._read(article), article.mask)
+
+    def _read(self, article: Article) -> tuple[Text, tf.Tensor, tf.Tensor, Selection]:
+        """The text, its embeddings, the encoder's states and the selector's logits."""
         text = Text.of(article.ids, self.period)
         x = inputs = self._embed(article.ids)
         if self.config.word_facts:
             facts = text.facts(article.mask, self.mixture.vocab_size)
             inputs = tf.concat([x, facts], axis=-1)
         h = self.encoder(inputs, article.mask)[0].h
-        general = general_context(h, article.mask)
-        initial = tf.tanh(self.W_0(general))
-        sentence = text.sentence_means(h, article.mask)
-        z = self.w_z(tf.nn.relu(self.W_z(h, sentence, sentence * general[:, None])))
+        return text, x, h, self.selector(inputs, h, text, article.mask)
+
+    def _memory(
+        self, text: Text, x: tf.Tensor, h: tf.Tensor, found: Selection, mask: tf.Tensor
+    ) -> Memory:
+        initial = tf.tanh(self.W_0(general_context(h, mask)))
         return Memory(
             text,
             tf.transpose(self.W_k(h, x), [0, 2, 1]),
             h,
-            tf.where(article.mask, z[..., 0], MASKED),
+            tf.where(mask, found.z, MASKED),
             LSTMState(*tf.split(initial, 2, axis=-1)),
         )
 
@@ -104,7 +126,8 @@ class Tracker(Network[Memory, State]):
         self, article: Article, inputs: tf.Tensor, decoding: bool = False
     ) -> Features:
         """Only the track and the LSTM feed back; the rest takes all steps at once."""
-        memory, tokens = self.encode(article), tf.transpose(inputs)
+        read = self._read(article)
+        memory, tokens = self._memory(*read, article.mask), tf.transpose(inputs)
         first = self.start(memory)
         after = compiled(Track.after)
         track = tf.scan(lambda old, y: after(old, memory.text, y), tokens, first.track)
@@ -112,7 +135,7 @@ class Tracker(Network[Memory, State]):
         _, lstm = self.decoder.read(first.lstm, x, tf.ones_like(tokens, tf.bool))
         features = self._features(memory, track, lstm.h)
         if self.config.selection_weight:
-            loss = _selection_loss(memory.selection, article, inputs)
+            loss = self.selector.loss(read[-1], article, inputs)
             features.losses["selection_loss"] = tf.broadcast_to(loss, tf.shape(tokens))
         return features
 
@@ -138,8 +161,9 @@ class Tracker(Network[Memory, State]):
         return Features(self.W_e(o), p_gen(self.w_gen, o), a, {})
 
     def stored_weights(self) -> dict[str, keras.Variable]:
-        names = ("W_k", "W_z", "w_z", "W_0", "W_q", "W_o", "W_e", "w_gen")
+        names = ("W_k", "W_0", "W_q", "W_o", "W_e", "w_gen")
         affines = {name: getattr(self, name) for name in names} | {
+            **self.selector.parts(),
             "W_g": self.W_g if self.config.track_copying else None,
             "forward": self.encoder.forward.gates,
             "backward": self.encoder.backward.gates,
@@ -156,12 +180,3 @@ class Tracker(Network[Memory, State]):
 
 def _weigh(marks: tf.Tensor, gains: tf.Tensor) -> tf.Tensor:
     return (gains[..., None, :] @ marks)[..., 0, :]
-
-
-def _selection_loss(z: tf.Tensor, article: Article, inputs: tf.Tensor) -> tf.Tensor:
-    """How well z_i foretells which words the summary shares, as a mean; [batch]."""
-    labels = compiled(tracking.shares_a_bigram)(
-        article.ids, tf.where(inputs == PAD, -1, inputs)
-    )
-    losses = tf.nn.sigmoid_cross_entropy_with_logits(labels, z)
-    return general_context(losses[..., None], article.mask)[:, 0]

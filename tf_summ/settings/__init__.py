@@ -1,9 +1,10 @@
 """From the flags that a user gave to a run."""
 
+import dataclasses
 import logging
 
 from tf_summ.checkpoints import Checkpoint
-from tf_summ.config import Flags
+from tf_summ.config import BEAM_RULES, Config, Flags
 from tf_summ.data import demo_corpus, records
 from tf_summ.errors import UserError
 from tf_summ.run import Run
@@ -103,12 +104,36 @@ def as_decoding(flags: Flags) -> Flags:
 def for_decoding(flags: Flags, split: str = "") -> Run:
     """As `for_inference`, for a command that searches."""
     run = for_inference(as_decoding(flags), split)
-    if run.config.min_dec_steps > run.config.max_summary_steps:
+    config = run.config
+    if config.extracts:
+        config = _for_extraction(config, flags)
+    elif config.min_dec_steps > config.max_summary_steps:
+        if "min_dec_steps" in flags:
+            raise UserError(
+                f"--min_dec_steps ({config.min_dec_steps}) is above --max_dec_steps "
+                f"({config.max_summary_steps}); lower the one or raise the other."
+            )
+        # Half, so that the search still has room to end a sentence.
+        config = config.replace(min_dec_steps=config.max_summary_steps // 2)
+    return dataclasses.replace(run, config=config)
+
+
+def _for_extraction(config: Config, flags: Flags) -> Config:
+    if flags.get("save_attention"):
+        raise UserError("Extraction has no attention to save; add --search=beam.")
+    if idle := [name for name in BEAM_RULES if name in flags]:
+        log.warning("--%s does nothing without --search=beam.", idle[0])
+    least = flags.get("min_words", flags.get("min_dec_steps", config.min_words))
+    if {"min_words", "max_words"} <= flags.keys() and least > config.max_words > 0:
         raise UserError(
-            f"--min_dec_steps ({run.config.min_dec_steps}) is above --max_dec_steps "
-            f"({run.config.max_summary_steps}); lower the one or raise the other."
+            f"--min_words ({least}) is above --max_words ({config.max_words}); lower "
+            "the one or raise the other."
         )
-    return run
+    config = config.replace(min_words=least)
+    if "max_summary_steps" in as_decoding(flags):
+        return config
+    # A limit in tokens that the user never set must not stand in the way.
+    return config.replace(max_summary_steps=max(config.max_summary_steps, 2 * least))
 
 
 def checkpoint(run: Run, flags: Flags) -> Checkpoint:

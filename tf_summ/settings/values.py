@@ -3,7 +3,15 @@
 from typing import Any
 
 from tf_summ.checkpoints import Checkpoint
-from tf_summ.config import FIELDS, FIXED, Config, Flags, original_model, preset
+from tf_summ.config import (
+    FIELDS,
+    FINE_TUNING,
+    FIXED,
+    Config,
+    Flags,
+    original_model,
+    preset,
+)
 from tf_summ.errors import UserError
 from tf_summ.models import pointer_generator
 from tf_summ.run import RunFolder
@@ -21,16 +29,18 @@ def saved_by(folder: RunFolder) -> dict[str, Any]:
     """What a run has settled. Before its first checkpoint, that is nothing."""
     if not folder.trained_at:
         return {}
-    return folder.saved_settings() or _imported(
-        folder.latest.current() or folder.checkpoint(), folder
-    )
+    if not (saved := folder.saved_settings()):
+        return _imported(folder.latest.current() or folder.checkpoint(), folder)
+    # A part of the network that is newer than the run is off, whatever its preset says.
+    return {name: getattr(Config, name) for name in FIXED} | saved
 
 
 def inherited_from(folder: RunFolder) -> dict[str, Any]:
     """What a new run takes over with another's weights."""
     names = {*FIXED, "model", "vocab_size", "coverage"}
     names |= {"strip_punctuation", "initial_attention"}
-    return {name: value for name, value in saved_by(folder).items() if name in names}
+    inherited = {n: value for n, value in saved_by(folder).items() if n in names}
+    return inherited | FINE_TUNING.get(inherited.get("model", ""), {})
 
 
 def _imported(checkpoint: Checkpoint, folder: RunFolder) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """An article as it was written, beside the tokens that a model makes of it."""
 
 import functools
-import itertools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -23,12 +22,6 @@ class RawArticle:
     def written(self, index: int) -> str:
         place = self.places[index]
         return self.text[place.start : place.stop] or self.words[index]
-
-    @functools.cached_property
-    def sentence_of(self) -> list[int]:
-        """The number of each word's sentence."""
-        ends = (word in _SENTENCE_ENDS for word in self.words[:-1])
-        return list(itertools.accumulate(ends, initial=0))
 
     @functools.cached_property
     def leading(self) -> set[int]:

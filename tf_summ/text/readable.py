@@ -24,6 +24,8 @@ class Summary:
     copies: list[Copy]
     doubts: list[grounding.Doubt]
     cut_at: int | None  # The model read this many characters, if not all.
+    article: str = ""  # What places refer to: the text, less markup and controls.
+    foreign: bool = False  # It is not English, though the model is.
 
 
 def summary(

@@ -76,7 +76,7 @@ def write(
         for phrase in sentence:
             body = _text(phrase, article, leads)
             if leads and any(map(str.isalnum, body)):
-                body, leads = _capitalised(body), False
+                body, leads = capitalised(body), False
             if text.endswith(".") and phrase.words[0] == ".":  # As after "U.S.".
                 body = body[1:]
             first = phrase.words[0]
@@ -126,7 +126,7 @@ def _alone(word: str, article: RawArticle, source: int | None) -> str:
     return usual_forms().get(word, fallback)
 
 
-def _capitalised(text: str) -> str:
+def capitalised(text: str) -> str:
     """Leaves a word such as "iPhone" alone."""
     return re.sub(
         r"\w+", lambda m: m[0].capitalize() if m[0].islower() else m[0], text, count=1

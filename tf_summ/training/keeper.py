@@ -39,6 +39,12 @@ class Keeper:
         self._report = Report(run.folder, start.step, end, run.config.log_every_steps)
         self._saved_at = time.monotonic()
 
+    def validate_start(self, position: Position) -> None:
+        """Makes a run's starting weights its best, until training beats them."""
+        if self._validation:
+            with self._report.paused():
+                self._report.validation(0, 0.0, self._validation(0, position.notes))
+
     def step(
         self,
         position: Position,

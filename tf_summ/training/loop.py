@@ -152,6 +152,14 @@ class Trainer:
             keeper = Keeper(
                 self.run, train_step, self.val_corpus, size, self.position, self.end
             )
+            # Only a run that starts from another's weights has a checkpoint at step 0.
+            folder = self.run.folder
+            if (
+                not self.position.step
+                and folder.trained_at
+                and not folder.best.current()
+            ):
+                keeper.validate_start(self.position)
         step, epoch, example = self.position
         coming = self.batcher.epochs(self.corpus, epoch, example)
         plan = itertools.islice(coming, until - step)

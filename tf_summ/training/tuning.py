@@ -1,7 +1,8 @@
 """The papers' model selection, on validation data alone.
 
 First the weights: every kept epoch of every run. Then, for those weights, one rule of
-search: the length penalty where there is one (C-A-L), else the beam's width (GCD).
+search: the length penalty where there is one (C-A-L), else the beam's width (GCD). For
+extraction it is the first sentence's bonus.
 """
 
 import dataclasses
@@ -14,7 +15,8 @@ from tf_summ.checkpoints import Checkpoint
 from tf_summ.config import Config, check
 from tf_summ.data.batcher import Batcher
 from tf_summ.data.corpus import Corpus
-from tf_summ.decoding.decoder import Decoder, decoding_settings
+from tf_summ.decoding import searches
+from tf_summ.decoding.decoder import decoding_settings
 from tf_summ.errors import UserError
 from tf_summ.run import Run, RunFolder
 from tf_summ.scoring.folder import DEMO_NOTICE
@@ -30,6 +32,7 @@ class Grid(NamedTuple):
     suppression_weights: Sequence[float]
     length_penalties: Sequence[float]
     beam_sizes: Sequence[int]
+    lead_bonuses: Sequence[float]
 
 
 class Trial(NamedTuple):
@@ -45,7 +48,9 @@ def tune(base: Run, grid: Grid, val_examples: int) -> str:
         raise UserError("Tuning needs validation data; give --val_path.")
     values: Sequence[float]
     name, values = "beam_size", grid.beam_sizes
-    if base.config.length_norm == "wu":
+    if base.config.extracts:
+        name, values = "lead_bonus", grid.lead_bonuses
+    elif base.config.length_norm == "wu":
         name, values = "length_penalty", grid.length_penalties
     for value in values:  # Better refused now than after days of training.
         check({name: value})
@@ -126,7 +131,7 @@ class _Measure:
         if figures is None:
             network = run.network(checkpoint)
             batches = Batcher(run.vocab, config).one_pass(self._corpus, self.sample)
-            decoder = Decoder(network, run.vocab, config)
+            decoder = searches.build(network, run.vocab, config)
             figures = validation.Evaluator(network)(batches)
             figures |= validation.rouge(decoder, self._corpus, self.sample)
             files.write_rows(path, [*rows, {"trial": key, "figures": figures}])

@@ -13,7 +13,8 @@ from tf_summ.config import Config
 from tf_summ.data.batcher import BATCH_SPEC, Batch, Batcher
 from tf_summ.data.corpus import Corpus
 from tf_summ.data.vocab import Vocab
-from tf_summ.decoding.decoder import Decoder, decoding_settings
+from tf_summ.decoding import searches
+from tf_summ.decoding.decoder import decoding_settings
 from tf_summ.models.losses import batch_losses
 from tf_summ.models.network import AnyNetwork
 from tf_summ.scoring import python
@@ -42,7 +43,7 @@ class Evaluator:
         return {name: value / total for name, value in sums.items()}
 
 
-def rouge(decoder: Decoder, corpus: Corpus, indices: Sequence[int]) -> Figures:
+def rouge(decoder: searches.Search, corpus: Corpus, indices: Sequence[int]) -> Figures:
     """F1 of the decoder's summaries, under the default arguments."""
     texts = [
         (summary.text, "\n".join(summary.pair.reference))
@@ -83,10 +84,14 @@ class Validation:
         self._evaluate = Evaluator(network)
         self._decoder = None
         if config.select_by != "loss" or config.keep_epochs:
-            self._decoder = Decoder(network, vocab, config)
+            self._decoder = searches.build(network, vocab, config)
         # A score only competes with those measured the same way. So the best starts
         # afresh with coverage, which gives up some likelihood to avoid repeats.
-        self._method = decoding_settings(config) | {
+        # The loss is the same whichever search a run uses.
+        measured = (
+            config.replace(search="beam") if config.select_by == "loss" else config
+        )
+        self._method = decoding_settings(measured) | {
             "select_by": config.select_by,
             "max_dec_steps": config.max_dec_steps,
             "data": corpus.digest(self._sample),
