@@ -79,7 +79,7 @@ def test_only_whole_statements_with_their_speaker_are_quoted(text, statements):
         "new delhi , aug 1 ( pti )",
         "nairobi , march 12 ( newswire ) -",
         "paris --",
-        "mumbai :",
+        "springfield , ill. ( wand ) -",
         "by . ann lee . published : . 10:32 est , 5 june 2013 . | .",
         "scroll down for video .",
     ],
@@ -95,6 +95,10 @@ def test_datelines_and_bylines_are_no_part_of_the_body(furnishing):
         "a member of the movement for justice ( pti ) has resigned .",
         "the associated press ( ap ) reported a fire .",
         "police : the man was armed .",
+        "russia : ukraine shelled a school .",
+        "share prices fell sharply in london .",
+        "by friday the fire had destroyed 400 homes .",
+        "please do not drink the tap water .",
         "china -- the largest buyer -- has cut its orders .",
         "thanks to a late goal , the team won .",
     ],
@@ -151,7 +155,18 @@ def test_safe_cuts(text, shortened):
         "the mayor took money from a builder , which she denies completely .",
         "the ban covers all cars in the city ( except taxis ) from today .",
         "the risk of a stroke doubles in men when they smoke cigars .",
+        "john smith was convicted of the murder in 1998 and was cleared last year .",
+        "all staff got a pay rise of five percent , with the exception of managers .",
+        "the company denied that it had sacked the workers after they joined a union .",
+        "the new law made it a crime to drink alcohol while driving a boat .",
+        "the judge banned the teenager from leaving his home after dark each day .",
+        "the team has now lost five games in a row when playing away from home .",
+        "the company made a profit of $ 5 million before interest and tax .",
+        "unemployment rose to 45 percent ( among teenagers ) in the north .",
+        "paris , texas , was hit by a tornado that destroyed forty homes .",
         # Sources.
+        "the minister took bribes from a property developer , a charge he rejects .",
+        "the mayor stole two million from the city , a lawsuit filed today charges .",
         "the vaccine killed three children in ohio , according to false posts .",
         "the man shot his wife at home after a long row , prosecutors said .",
         "the mayor , police say , took money from a local builder .",
@@ -163,6 +178,9 @@ def test_safe_cuts(text, shortened):
         "the smith family , the jones family and the lees , were all invited .",
         "ann lee , who was hit , kicked and robbed , has left the hospital .",
         "the judge described the crime in court as the worst she had seen .",
+        "the hospital named the new wing of the building after a local nurse .",
+        "in the end it was the designer ann lee , who left the show first .",
+        "the firm has hired the old city lawyers slaughter and may as advisers .",
         # Quotations.
         "she said : “ we will sell the house in june , which is sad for us . ”",
     ],
@@ -178,10 +196,12 @@ def test_unsafe_cuts_are_not_made(text):
         ("ann left . bob stayed . he was ill . he is better now .", [1]),
         ("ann left . bob stayed . police said he was ill .", [1]),
         ("ann left . bob stayed . the 28 - year - old was ill .", [1]),
-        ("ann left . bob stayed . bob said he was ill .", []),
+        ("ann left . prices rose . bob said he was ill .", []),
         ("ann left . prices rose . this upset many voters .", [1]),
         ("ann left . prices rose . the move upset many voters .", [1]),
         ("ann left . prices rose this year .", []),
+        ("ann left . bob was convicted . the judge said he would be jailed .", [1]),
+        ("ann left . bob lund stayed . prices rose . lund was ill .", [1]),
         ("ann left . prices rose . it is believed that oil is to blame .", []),
         ("ann left . six men were hit . two died in hospital .", [1]),
         ("a bomb fell . an attack followed . ann left . the attack killed six .", [1]),
@@ -210,6 +230,29 @@ def test_an_antecedent_is_not_cut_out():
         "the firm has sold its old factory , which was run by bob lund . he is angry ."
     )
     assert "bob lund" in summary(text, "firm sold old factory he is angry")[0]
+
+
+def test_a_claim_that_is_taken_back_is_not_quoted():
+    text = "the mayor stole millions . that is a false claim . auditors found no loss ."
+    assert summary(text, "mayor stole millions") == ["auditors found no loss ."]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "correction : four people died in the fire .",
+        "amy lee , last pictured at a bus stop , has been found .",
+        "star wars : the last jedi earned millions .",
+    ],
+)
+def test_what_only_looks_like_a_caption(text):
+    assert text in summary(f"it rained today . {text}", text)
+
+
+def test_only_a_lead_that_reads_like_news_is_favoured():
+    rest = "six homes were lost in the town ."
+    for lead, kept in [("a dam broke today .", True), ("it was a dark day .", False)]:
+        assert (lead in summary(f"{lead} {rest}", rest, lead_bonus=1)) == kept
 
 
 def test_captions_are_not_quoted():

@@ -201,11 +201,53 @@ print(json.dumps([text.decode() for text in found]))
         ("It is **not** ~~safe~~ [true](http://a.example).", "It is not  true."),
         ("<p>One<br>two</p><ul><li><p>Three</p></li></ul>", "One\ntwo\n\n- Three"),
         ("<div><blockquote>It lies.</blockquote></div>", "“It lies.”"),
+        ("<p>10<sup>9</sup> <span class='related'>tonnes</span></p>", "10^9 tonnes"),
+        ("It killed 40 in 2019.[1][2] It broke.", "It killed 40 in 2019. It broke."),
+        ("    A dam killed *forty* people.", "A dam killed forty people."),
+        ("<html><pre>A dam burst.</pre></html>", "A dam burst."),
+        ('> It is "off".\n\nThat is wrong.', "“It is 'off'.”\n\nThat is wrong."),
         ("<p>a&#27;[2Jb</p>", "ab"),
     ],
 )
 def test_markup(source, prose):
     assert markup.prose(source) == (prose or source)
+
+
+@pytest.mark.parametrize(
+    ("source", "wanted"),
+    [
+        (
+            "In a statement the rebels said:\n\nThe army killed forty civilians. The "
+            "general gave the order.\n\nThe army has denied the killings.",
+            "The army has denied the killings.",
+        ),
+        (
+            "The court heard that there is no evidence that\nJohn Smith killed her.\n"
+            + "Why? " * 30,
+            "The court heard that there is no evidence that John Smith killed her.",
+        ),
+        (
+            "FYI, see below.\n\n-----Original Message-----\n\nThe dam has burst.",
+            "The dam has burst.",
+        ),
+        ("Shares in the well-\nknown Amazon.Com fell.", "well-known Amazon.Com fell."),
+        (
+            "The virus is in a file called 7610.theme.zip today.",
+            "7610.theme.zip today.",
+        ),
+    ],
+)
+def test_layouts_that_mislead(shipped, source, wanted):
+    found = shipped.summarize(source)
+    assert found.endswith(wanted)
+    assert "general" not in found
+
+
+def test_plain_english_is_english():
+    assert language.is_english(
+        "Three people died in a house fire in Leeds on Monday. Police arrested a man "
+        "on suspicion of arson. He remains in custody."
+    )
 
 
 def test_notes_without_periods_are_all_body():

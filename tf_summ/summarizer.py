@@ -18,7 +18,7 @@ from tf_summ.errors import UserError
 from tf_summ.extraction.limits import Limits
 from tf_summ.run import Run
 from tf_summ.text import article as raw
-from tf_summ.text import language, layout, markup, quoting, readable, restore
+from tf_summ.text import language, markup, quoting, readable, restore
 from tf_summ.text.readable import Summary
 from tf_summ.text.tables import MAX_CHARACTERS
 
@@ -109,13 +109,7 @@ class Summarizer:
     def _extracts(
         self, search: Extractor, texts: list[str], foreign: list[bool], limits: Limits
     ) -> Iterator[Summary]:
-        bodies = list(map(layout.passages, texts))
-        lines = itertools.chain(*map(quoting.lines, texts, bodies))
-        parts = iter(self._read(list(lines)))
-        sources = [
-            quoting.Source(text, body, list(itertools.islice(parts, len(body))))
-            for text, body in zip(texts, bodies, strict=True)
-        ]
+        sources = quoting.sources(texts, self._read)
         pairs = list(zip(sources, foreign, strict=True))
         found = search.summaries(
             [s.document for s, other in pairs if not other], limits

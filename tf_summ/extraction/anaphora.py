@@ -4,6 +4,7 @@ Whole sentences lie by their neighbours: after "The teacher was cleared", "He wi
 sentenced" names the wrong man.
 """
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -38,6 +39,10 @@ DEMONSTRATIVES = word_set("this these those such")
 _ORGANISATIONS = word_set(
     "company firm group club site website charity agency bank airline party band"
 )
+_RELATIVE_ADJECTIVES = word_set(
+    "resulting ensuing subsequent remaining other same latter rest second third"
+)
+_TITLES = word_set("mr mr. mrs mrs. ms ms. miss dr dr.")
 _QUANTIFIERS = word_set("all most many some several none few")
 _ASSENT = word_set("fine ok okay agreed good right alright")
 # "the 28-year-old" and "the mother-of-two" are pronouns in all but name.
@@ -71,7 +76,7 @@ def antecedents(sentences: Sequence[Sentence], number: int) -> list[Antecedent]:
     if not number:
         return []
     sentence = sentences[number]
-    found = list(_introductions(sentences, number))
+    found = [*_introductions(sentences, number), *_full_name(sentences, number)]
     if _DESCRIPTION.match(
         " ".join(sentence.words[shortening.opening(sentence.words) :])
     ):
@@ -86,6 +91,16 @@ def antecedents(sentences: Sequence[Sentence], number: int) -> list[Antecedent]:
     return found
 
 
+def is_retracted(sentences: Sequence[Sentence], number: int) -> bool:
+    """Whether a bare claim is taken back by the next sentence: "that is false"."""
+    following = sentences[number + 1].words if number + 1 < len(sentences) else [""]
+    return (
+        following[0] in ("that", "this", "it", "but", "however", "except", "not")
+        and not lexicon.DOUBTS.isdisjoint(following)
+        and lexicon.SOURCES.isdisjoint(sentences[number].words)
+    )
+
+
 def is_assent(sentence: Sentence) -> bool:
     """Whether it is only "fine" or "agreed", after which "then" means "so"."""
     return len(sentence.words) == 2 and sentence.words[0] in _ASSENT
@@ -95,6 +110,10 @@ def _follows_on(sentence: Sentence) -> bool:
     start = shortening.opening(sentence.words)
     words, quoted = sentence.words[start:], sentence.quoted[start:]
     if _RELATIVE_TIME.search(" ".join(words)):
+        return True
+    if words[0] == "the" and _RELATIVE_ADJECTIVES.intersection(words[1:2]):
+        return True
+    if any(quoted) and _says_little(sentence):
         return True
     if words[0] in ("yes", "no") and words[1:2] == [","]:
         return True
@@ -115,6 +134,13 @@ def _follows_on(sentence: Sentence) -> bool:
         if word == "the" and index < 4 and _is_label(words, index + 1):
             return True
     return False
+
+
+def _says_little(sentence: Sentence) -> bool:
+    """Whether it quotes a remark that names nothing, such as "it all began there"."""
+    said = list(itertools.compress(sentence.words, sentence.quoted))
+    nouns = sum(map(lexicon.is_noun, said))
+    return 2 * len(said) > len(sentence.words) and nouns < 2
 
 
 def _is_label(words: Sequence[str], index: int) -> bool:
@@ -140,6 +166,9 @@ def _is_unbound(sentence: Sentence, pronouns: frozenset[str]) -> bool:
                 earlier = [words[i] for i in range(index) if sentence.quoted[i]]
             else:
                 earlier = words[:index]
+            # In "the judge said he ...", it is as likely to be someone else.
+            if lexicon.SPEECH.intersection(words[max(0, index - 2) : index]):
+                earlier = list(filter(lexicon.is_name, earlier))
             return not any(_can_bind(w, pronouns) for w in earlier)
     return False
 
@@ -193,7 +222,9 @@ def _introductions(sentences: Sequence[Sentence], number: int) -> Iterator[Antec
             ):
                 yield Antecedent(earlier, frozenset([index]))
                 return
-    if stop == 2 and head in _ORGANISATIONS:
+    if first := _first_mention(sentences, number, head):
+        yield from first
+    elif stop == 2 and head in _ORGANISATIONS:
         # "the firm" is the latest one named, unless that is what the story is about.
         named = (
             n
@@ -204,6 +235,25 @@ def _introductions(sentences: Sequence[Sentence], number: int) -> Iterator[Antec
         places = _names(sentences[earlier])
         if not {sentences[earlier].words[i] for i in places} <= {*sentences[0].words}:
             yield Antecedent(earlier, places)
+
+
+def _full_name(sentences: Sequence[Sentence], number: int) -> list[Antecedent]:
+    """For a subject that is only a surname, the sentence that says who that is."""
+    words = sentences[number].words[shortening.opening(sentences[number].words) :]
+    name, following = [*words[words[0] in _TITLES :], "", ""][:2]
+    if tag(name) != "PERSON" or lexicon.is_name(following) or following == "-":
+        return []
+    return _first_mention(sentences, number, name)
+
+
+def _first_mention(
+    sentences: Sequence[Sentence], number: int, word: str
+) -> list[Antecedent]:
+    # A story's subjects come in its opening, and the bound keeps the time linear.
+    for earlier in sorted({*range(min(REACH, number)), *range(number)[-REACH:]}):
+        if word in (words := sentences[earlier].words):
+            return [Antecedent(earlier, frozenset([words.index(word)]))]
+    return []
 
 
 def _names(sentence: Sentence) -> frozenset[int]:

@@ -1,5 +1,6 @@
 """An article, from its tokens to the sentences of its summary."""
 
+import bisect
 import functools
 import itertools
 import re
@@ -30,6 +31,12 @@ MOST_ANTECEDENTS = 3
 SHARE, SHORT = 0.5, 65
 # In a meeting the news is what was decided, wherever that comes.
 DECISION_BONUS = 0.5
+_TEASERS = lexicon.word_set(
+    """
+    it that this there if when while whether perhaps imagine for from with as like what
+    you we they he she most many everyone
+    """
+)
 _DECISION = re.compile(r"\b(?:we (?:have |'ve )?(?:decided|agreed)|decision is)\b")
 # Where nothing fits, a sentence is good enough with this share of the best's rating.
 GOOD = 0.6
@@ -61,10 +68,10 @@ class Document:
         Args:
             tokens: Lower-cased, in either style.
             marks: The same, with quotation marks that face one way, "--" for every
-                dash, and "~" for a "!" that ends no sentence.
+                dash, and "~" for a "." or "!" that ends no sentence.
             paragraphs: The index of each one's first token.
-            lead_ins: For each list item's first token, a token of the sentence that
-                introduces the list.
+            lead_ins: For each token of a list or a statement, a token of the sentence
+                that introduces it.
             count_words: How many words a sentence will have when it is written out.
             is_dialogue: Whether it is a transcript.
         """
@@ -80,14 +87,19 @@ class Document:
         ] or self.body
         self._needs = functools.cache(self._find_needs)
         self._is_statement = functools.cache(
-            lambda number: furniture.is_statement(self._prose[number])
+            lambda number: (
+                furniture.is_statement(self._prose[number])
+                and not anaphora.is_retracted(self._prose, number)
+            )
         )
 
     def opening(self, limits: Limits) -> list[Extract]:
         """The first sentences, whole: all that can be done in another language."""
         # Many languages write an ordinal with a period, as in "am 1. Juli".
         ends = [
-            s.places.stop for s in self._all if not "".join(s.words[-2:-1]).isdigit()
+            s.places.stop
+            for s in self._all
+            if not re.fullmatch(r"\d\d?", "".join(s.words[-2:-1]))
         ]
         ends = sorted({0, *ends, len(self.tokens)})[: 1 + (limits.sentences or 3)]
         first = [Extract(range(*span)) for span in itertools.pairwise(ends)]
@@ -100,7 +112,7 @@ class Document:
         counted = np.fromiter(map(is_word, self.tokens), bool, len(self.tokens))
         most = max(int(SHARE * counted.sum()), SHORT, 2 * limits.min_words)
         ratings = [_rating(importance, counted, s.places) for s in self._prose]
-        bonuses = self._decisions() if self._is_dialogue else {self._lead: lead_bonus}
+        bonuses = self._decisions() if self._is_dialogue else self._lead(lead_bonus)
         numbers = self._shortlist(list(bonuses), ratings, limits)
         if not numbers:
             return self._without_statements(ratings)
@@ -123,9 +135,13 @@ class Document:
     def _count_tokens(self, extract: Extract) -> int:
         return sum(is_word(self.tokens[i]) for i in extract.tokens)
 
-    @functools.cached_property
-    def _lead(self) -> int:
-        return next(filter(self._is_statement, range(len(self._prose))), 0)
+    def _lead(self, bonus: float) -> dict[int, float]:
+        """Wire copy has its news in the first sentence. A feature opens on a teaser."""
+        first = filter(self._is_statement, range(len(self._prose)))
+        return {
+            number: 0 if self._prose[number].words[0] in _TEASERS else bonus
+            for number in itertools.islice(first, 1)
+        }
 
     def _decisions(self) -> dict[int, float]:
         """Sentences that say so, or that follow a word of assent."""
@@ -149,7 +165,7 @@ class Document:
         # A sentence has about ten words at the least.
         wanted = max(SHORTLIST, limits.min_words // 10)
         ranked = sorted(range(len(ratings)), key=lambda number: -ratings[number])
-        for number in [*favoured[-SHORTLIST // 2 :], *ranked] if ranked else []:
+        for number in [*favoured[-SHORTLIST // 2 :], *ranked]:
             if len(chosen) >= wanted:
                 break
             chosen |= self._with_antecedents(number)
@@ -168,13 +184,12 @@ class Document:
     def _find_needs(self, number: int) -> list[Antecedent]:
         needs = anaphora.antecedents(self._prose, number)
         token = self._lead_ins.get(self._prose[number].start, -1)
-        for earlier in range(number - 1, -1, -1) if token >= 0 else ():
-            places, words = self._prose[earlier].places, self._prose[earlier].words
-            if token in places:
-                # A label such as "Key points:" adds nothing, unlike "Myths:".
-                if grammar.has_verb(words) or lexicon.QUALIFIERS.intersection(words):
-                    needs.append(Antecedent(earlier, frozenset(range(len(words)))))
-                break
+        earlier = bisect.bisect(self._prose, token, key=lambda s: s.start) - 1
+        if earlier >= 0 and token in self._prose[earlier].places:
+            words = self._prose[earlier].words
+            # A label such as "Key points:" adds nothing, unlike "Myths:".
+            if grammar.has_verb(words) or lexicon.QUALIFIERS.intersection(words):
+                needs.append(Antecedent(earlier, frozenset(range(len(words)))))
         return needs
 
     def _versions(self, number: int) -> list[Extract]:

@@ -21,17 +21,19 @@ AGENCY_DATELINE = "|".join(
 )
 _DATELINE = re.compile(
     rf"{AGENCY_DATELINE}|\( (?:\S+ ){{1,4}}\) --? "
-    r"|(?P<places>(?:\S+ ){1,5}?)(?:--|:) "
+    r"|(?P<places>(?:\S+ ){1,5}?)(?:--|\( (?:\S+ ){1,3}\) --?) "
 )
 BOILERPLATE = "|".join(
     [
-        r"^(?:by|published :?|updated :?|last updated|posted) (?:[^,] ?){0,40}\.$",
+        r"^(?:published|(?:last )?updated|posted) (?::|at|on|\d\S*) (?:\S+ ){0,9}\.$",
         r"^(?:editor 's note|(?:related|read|read more|watch|see also|contact) :)",
         r"^(?:\( )?(?:additional )?(?:reporting|editing|writing) by ",
-        r"^(?:watch|see|read|follow|share|subscribe|visit|click|sign up|please) [^,]*$",
+        r"^(?:watch|see|read|follow|share|subscribe|visit|click|sign up) "
+        r"(?:a|the|this|our|us|more|full|how|what|why|here|to|for|@\S+) [^,]*$",
         r"^(?:advertisement|sponsored (?:by|content)|copyright (?:©|\d|\()|©)",
         r"^(?:thanks (?:for|,|to (?:all|everyone))|thank you|i hope (?:you|this))",
         r"^(?:(?:ok|okay|so|now) , )?let 's ",
+        r"a post shared by|link in bio|your browser does not support",
         r"scroll down|click here|all rights reserved|for more information|»",
         r"contributed to this (?:report|story|article)|this video includes",
         r"(?:we|site|website) uses? cookies|(?:for|to) our (?:\S+ )?newsletter",
@@ -43,9 +45,13 @@ CAPTION = "|".join(
     [
         rf"[(,] (?:(?:far|second|from|both|back|front) )*(?:{_SIDES}) [),]",
         rf"\( (?:{_SIDES}|file|stock|seen|shown) ",
-        r"\bpictured\b|\( (?:photos?|pictures?|images?|credit) :|getty images",
+        r"(?:^|[(,] |\bis |\bare )pictured\b",
+        r"\( (?:photos?|pictures?|images?|credit) :|getty images",
         r"\b(?:file|stock) (?:photo|picture|image)",
     ]
+)
+_NO_CAPTION = lexicon.SOURCES | lexicon.word_set(
+    "( correction update breaking note fact verdict conclusion conclusions results"
 )
 _BOILERPLATE, _CAPTION = re.compile(BOILERPLATE), re.compile(CAPTION)
 
@@ -78,11 +84,11 @@ def _dateline(words: Sequence[str]) -> int:
         return 0
     dateline = found[0].split()
     if found["places"]:
-        # Only places may be dropped: in "police : man shot", the label is a source.
-        names = [w for w in dateline if lexicon.tag(w) not in ("DATE", "CD", "SYM")]
-        is_dateline = bool(names) and all("PLACE" in lexicon.tags(w) for w in names)
-        # In "china -- the largest buyer -- has", the dashes are a pair.
-        is_dateline &= dateline[-1] == ":" or words.count("--") == 1
+        # Only a place may be dropped, and not before the first of a pair of dashes,
+        # as in "china -- the largest buyer -- has".
+        names = filter(str.isalpha, found["places"].split())
+        kinds = [{"PLACE", "DATE"}.intersection(lexicon.tags(w)) for w in names]
+        is_dateline = bool(kinds) and all(kinds) and "--" not in words[len(dateline) :]
     else:
         is_dateline = not grammar.clause_verbs(dateline)
     following = words[len(dateline)]
@@ -97,8 +103,10 @@ def is_caption(sentence: Sentence, is_first: bool) -> bool:
     words = sentence.words
     if ":" in words[1:6] and not is_first:
         label = words[: words.index(":")]
-        if {"(", *lexicon.SOURCES}.isdisjoint(label) and not grammar.clause_verbs(
-            label
+        is_title = all(lexicon.is_name(w) or "NNP" in lexicon.tags(w) for w in label)
+        is_title &= len(label) > 1 or lexicon.is_name(label[0])
+        if not (
+            is_title or _NO_CAPTION.intersection(label) or grammar.clause_verbs(label)
         ):
             return True
     return bool(_CAPTION.search(" ".join(words)))

@@ -41,6 +41,7 @@ CONDITIONS = word_set(
     if unless until till except provided providing assuming pending subject depending
     conditional condition whether should barring excluding but although though however
     yet albeit otherwise or instead rather respectively
+    exception exceptions apart aside
     """
 )
 DOUBTS = word_set(
@@ -49,7 +50,8 @@ DOUBTS = word_set(
     probably presumably maybe falsely wrongly mistakenly incorrectly false untrue fake
     hoax rumour rumours rumor rumors unconfirmed unverified unproven baseless unfounded
     disputed dispute disputes deny denies denied denying retracted debunked joke myth
-    myths
+    myths wrong lie lies reject rejects rejected contests refutes refuted cleared
+    acquitted exonerated overturned quashed reversed withdrew withdrawn
     """
 )
 SPEECH = word_set(

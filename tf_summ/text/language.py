@@ -1,21 +1,23 @@
-"""Whether a text is English, which is all that the rules and the shipped model know."""
+"""Whether a text is English, the one language of the rules and the shipped model."""
 
 import re
 
-# These are a fifth of English prose, and rare in other languages.
-_COMMON = re.compile(
-    r"the|and|that|with|from|this|it|are|were|been|have|not|she|they|you|his|their|its"
-    r"|would|said|which|who|after|but|our|there|when|than|about"
-)
+from tf_summ.extraction import lexicon
+
 NOTICE = "The model is for English, and this text is not"
 _SAMPLE = 5000  # Characters.
+_FEWEST_WORDS = 6
 
 
 def is_english(text: str) -> bool:
-    """A text too short to tell passes, if it is in the Latin alphabet."""
-    words = re.findall(r"[^\W\d_]+", text[:_SAMPLE].lower())
+    """It is if the lexicon knows most of its lower-case words, which leaves out names.
+
+    A text too short to tell passes, if it is in the Latin alphabet.
+    """
+    words = re.findall(r"[^\W\d_]{2,}", text[:_SAMPLE])
     letters = "".join(words)
     if 2 * sum(letter > "\u024f" for letter in letters) > len(letters):
         return False
-    telling = sum(bool(_COMMON.fullmatch(word)) for word in words)
-    return len(words) < 15 or telling >= 0.03 * len(words)
+    common = list(filter(str.islower, words))
+    known = sum(not lexicon.is_name(w) and lexicon.tag(w) != "FW" for w in common)
+    return len(common) < _FEWEST_WORDS or 2 * known > len(common)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 # Text that was wrapped by hand or by a mail program has lines in this range.
 _WRAP_COLUMNS = range(30, 121)
+_SHORTEST_BODY = 200  # Characters.
 _LINE = re.compile(r"[^\r\n\v\f\x85\u2028\u2029]*(?:\r\n|.|\Z)", re.DOTALL)
 _BULLET = re.compile(r"(?:[-*+•·▪◦‣\u2013\u2014]|\(?\d{1,2}[.)])\s+")
 _SPEAKER = re.compile(r"(?:\[?[\d:]{4,8}\]? )?((?:[A-Z][\w.'’-]{0,30} ?){1,3}):\s+")
@@ -17,14 +18,17 @@ _MAIL_HEADER = re.compile(
 )
 # What follows such a line is a signature, an earlier mail or a company's small print.
 _END_OF_BODY = re.compile(
-    r"-- ?|###|-+ ?Original Message ?-+|On .{10,150} wrote:|Notes? to editors:?"
-    r"|Forward-Looking Statements?:?|About(?: (?-i:[A-Z])[\w.,&-]*){1,4}:?",
+    r"###|-+ ?Original Message ?-+|On .{10,150} wrote:|Notes? to editors:?"
+    r"|Forward-Looking Statements?:?|About (?P<company>[\w.,& -]{2,40}):?",
     re.IGNORECASE,
 )
+_BYLINE = re.compile(r"By(?: [A-Z][\w.'’-]*,?| and){1,8}(?<!\.)")
+_UNFINISHED = re.compile(r"(?:,| (?:a|an|the|that|of|to|by|and|or|with|from|said))$")
 _CLOSED = re.compile(r"[.!?…:。\uff01\uff1f।][\"'”’»)\]]*$")
 _HAS_SENTENCE = re.compile(r"\w{2}[.!?][\"'”’]? ?[A-Z]")
 _MISSING_SPACE = re.compile(
-    r"(?<=[a-z\d)%])[.!?][”’]?(\")?(?=[“‘]?(?:[A-Z][a-z]|[AI] ))"
+    r"(?<=[a-z\d)%])[.!?][”’]?(\")?(?!(?i:com|net|org)\b)"
+    r"(?=[“‘]?(?:[A-Z][a-z]|[A-Z]+[ ,]))"
 )
 
 
@@ -70,7 +74,9 @@ def _paragraphs(text: str) -> Iterator[Passage]:
 def _runs_on(line: str, following: str, width: int) -> bool:
     if any(p.match(following) for p in (_BULLET, _SPEAKER)) or _MAIL_HEADER.match(line):
         return False
-    if following[0].islower():
+    if _BYLINE.fullmatch(line) or _BYLINE.fullmatch(following):
+        return False
+    if following[0].islower() or _UNFINISHED.search(line[-12:]):
         return True
     # A wrapped line had no room for the next word. A headline mostly has.
     is_full = len(line) + 1 + len(following.split()[0]) > 0.9 * width
@@ -81,7 +87,7 @@ def _with_speakers(text: str, paragraphs: Sequence[Passage]) -> list[Passage]:
     """In a transcript, most paragraphs start with one of a few names."""
     found = [_SPEAKER.match(text, p.place.start, p.place.stop) for p in paragraphs]
     names = Counter(m[1] for m in found if m and not _MAIL_HEADER.match(m[0]))
-    if names.total() < max(2, len(paragraphs) / 2) or len(names) == names.total() > 3:
+    if names.total() < len(paragraphs) / 2 or not 2 <= len(names) < names.total():
         return list(paragraphs)
     turns, speaker = [], range(0)
     for passage, label in zip(paragraphs, found, strict=True):
@@ -98,7 +104,7 @@ def _body(text: str, paragraphs: Sequence[Passage]) -> list[Passage]:
     unclosed: list[Passage] = []
     for passage in paragraphs:
         line = _slice(text, passage.place)
-        if closed and _END_OF_BODY.fullmatch(line):
+        if closed and _ends_body(text, passage.place, closed[0].place):
             break
         if _MAIL_HEADER.match(line):
             continue
@@ -115,6 +121,14 @@ def _body(text: str, paragraphs: Sequence[Passage]) -> list[Passage]:
     if size(unclosed) > 2 * size(closed):
         return sorted(closed + unclosed, key=lambda passage: passage.place.start)
     return closed
+
+
+def _ends_body(text: str, line: range, lead: range) -> bool:
+    found = _END_OF_BODY.fullmatch(text, line.start, line.stop)
+    # After only "see below", what follows is the body.
+    if not found or line.start - lead.start < _SHORTEST_BODY:
+        return False
+    return not found["company"] or found["company"] in _slice(text, lead[:500])
 
 
 def _at_missing_spaces(text: str, passage: Passage) -> Iterator[Passage]:

@@ -2,25 +2,40 @@
 
 import bisect
 import itertools
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 
 from tf_summ.extraction.document import Document, Extract
 from tf_summ.extraction.sentences import END
-from tf_summ.text import restore
+from tf_summ.text import layout, restore
 from tf_summ.text.article import RawArticle
 from tf_summ.text.layout import Passage
 from tf_summ.text.readable import Copy, Summary
 
 _OPENING, _CLOSING = {'"': "“", "'": "‘"}, {'"': "”", "'": "’"}
-
-
-def lines(text: str, passages: Sequence[Passage]) -> Iterator[str]:
-    """Each passage as one line of the same length, to be tokenised."""
-    for passage in passages:
-        yield text[passage.place.start : passage.place.stop].translate(_LINE_ENDS)
-
-
 _LINE_ENDS = str.maketrans(dict.fromkeys("\r\n\v\f\x85\u2028\u2029", " "))
+
+
+def sources(
+    texts: Sequence[str], read: Callable[[Sequence[str]], list[RawArticle]]
+) -> list["Source"]:
+    """Finds each text's body, and tokenises all their passages at once."""
+    bodies = list(map(layout.passages, texts))
+    lines = [
+        text[passage.place.start : passage.place.stop].translate(_LINE_ENDS)
+        for text, body in zip(texts, bodies, strict=True)
+        for passage in body
+    ]
+    parts = iter(read(lines))
+    return [
+        Source(text, body, list(itertools.islice(parts, len(body))))
+        for text, body in zip(texts, bodies, strict=True)
+    ]
+
+
+def _one_line(text: str) -> str:
+    """A line that was wrapped at a hyphen joins the next without a space."""
+    return " ".join(re.sub(r"(?<=\w-)\r?\n\s*", "", text).split())
 
 
 class Source:
@@ -30,6 +45,7 @@ class Source:
         """`parts` has the tokens of each passage."""
         self._passages = passages
         self._starts = [0, *itertools.accumulate(len(part.words) for part in parts)]
+        self._firsts = set(self._starts)
         self.article = RawArticle(
             text,
             [word for part in parts for word in part.words],
@@ -41,23 +57,24 @@ class Source:
                 for place in part.places
             ],
         )
-        paragraphs, lead_ins, lead_in = set(), {}, -1
-        for start, passage in zip(self._starts, passages, strict=False):
+        paragraphs, lead_in = set(), -1
+        self._lead_ins: dict[int, int] = {}
+        spans = itertools.pairwise(self._starts)
+        for (start, stop), passage in zip(spans, passages, strict=True):
             if passage.starts_paragraph:
                 paragraphs.add(start)
                 # The tokenizer has put a period after the colon.
                 if self.article.words[max(0, start - 2) : start] == [":", "."]:
-                    lead_ins[start] = lead_in = start - 1
-                elif passage.is_item:
-                    lead_ins[start] = lead_in
-                else:
+                    lead_in = start - 1
+                elif not passage.is_item:
                     lead_in = -1
-        self._lead_ins = lead_ins
+            if lead_in >= 0:
+                self._lead_ins |= dict.fromkeys(range(start, stop), lead_in)
         self.document = Document(
             self.article.words,
             marks=list(map(self._mark, range(len(self.article.words)))),
             paragraphs=paragraphs,
-            lead_ins=lead_ins,
+            lead_ins=self._lead_ins,
             count_words=lambda extract: len(self._write([extract])[0].split()),
             is_dialogue=any(passage.speaker for passage in passages),
         )
@@ -89,6 +106,8 @@ class Source:
             return _CLOSING[straight] if before and not after.isalnum() else straight
         if word == "-" and not before and not after:
             return "--"
+        if word == "." and before and after.isalnum() and index + 1 not in self._firsts:
+            return "~"  # As in "7610.theme.zip".
         # A file saved in the wrong encoding has "?" for each curly quotation mark.
         if word == "?" and before in ".:" and after.isalnum():
             return "‘"
@@ -122,7 +141,7 @@ class Source:
                 elif len(tokens) > 1:
                     del tokens[-1]
             for index, source in enumerate(self._runs(tokens)):
-                words = " ".join(article.text[source.start : source.stop].split())
+                words = _one_line(article.text[source.start : source.stop])
                 if not index:
                     words = restore.capitalised(words) if extract.capital else words
                 elif words[0] not in ",.;:!?":
