@@ -162,7 +162,8 @@ def _train(folder: Path, model: str) -> Training:
 
 def _decode(folder: Path, model: str, articles: int, beam: int) -> Decoding:
     args = f"""
-        --mode=decode --beam_size={beam} --block_ngrams=3 --max_examples={articles}
+        --mode=decode --search=beam --beam_size={beam} --block_ngrams=3
+        --max_examples={articles}
         --min_dec_steps={DECODE_STEPS} --max_dec_steps={DECODE_STEPS} --scorer=python
     """
     output = _ours(folder, model, args)
