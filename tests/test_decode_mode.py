@@ -187,7 +187,10 @@ def test_folder_names(config, data, name):
             "decode --checkpoint=3",
             "no checkpoint '3'; it has bestmodel-20, model.ckpt-20",
         ),
-        ("decode --max_dec_steps=20", "--min_dec_steps (35) is above"),
+        (
+            "decode --min_dec_steps=35 --max_dec_steps=20",
+            "--min_dec_steps (35) is above",
+        ),
     ],
 )
 def test_mistakes_get_one_line(tf_summ, args, message):

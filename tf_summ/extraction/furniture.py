@@ -102,7 +102,7 @@ def is_caption(sentence: Sentence, is_first: bool) -> bool:
     """
     words = sentence.words
     if ":" in words[1:6] and not is_first:
-        label = words[: words.index(":")]
+        label = words[: words.index(":", 1)]
         is_title = all(lexicon.is_name(w) or "NNP" in lexicon.tags(w) for w in label)
         is_title &= len(label) > 1 or lexicon.is_name(label[0])
         if not (
