@@ -62,6 +62,7 @@ def test_sentences_end_after_their_quotes(expected):
         ("he said : ' it hurt . ' i cried all day . ' the wound healed .", [0, 0, 1]),
         ("will the dam hold ? a view of the dam . made a good save .", [0, 0, 0]),
         ("the dam ( which is old broke . the council will : .", [0, 0]),
+        ("ann told the bbc : . asks ann the day . ann lee may 2 at noon .", [0, 0, 0]),
     ],
 )
 def test_only_whole_statements_with_their_speaker_are_quoted(text, statements):
@@ -79,6 +80,7 @@ def test_only_whole_statements_with_their_speaker_are_quoted(text, statements):
         "new delhi , aug 1 ( pti )",
         "nairobi , march 12 ( newswire ) -",
         "paris --",
+        "( the daily post )",
         "springfield , ill. ( wand ) -",
         "by . ann lee . published : . 10:32 est , 5 june 2013 . | .",
         "scroll down for video .",
@@ -181,6 +183,8 @@ def test_safe_cuts(text, shortened):
         "the hospital named the new wing of the building after a local nurse .",
         "in the end it was the designer ann lee , who left the show first .",
         "the firm has hired the old city lawyers slaughter and may as advisers .",
+        "the army truck was returning to its base when it fell into a river .",
+        "the two workers lost their jobs and acme , which runs it , apologised today .",
         # Quotations.
         "she said : “ we will sell the house in june , which is sad for us . ”",
     ],
@@ -200,6 +204,7 @@ def test_unsafe_cuts_are_not_made(text):
         ("ann left . prices rose . this upset many voters .", [1]),
         ("ann left . prices rose . the move upset many voters .", [1]),
         ("ann left . prices rose this year .", []),
+        ("ann left . the bank of england met . loans fell , the bank said .", [1]),
         ("ann left . bob was convicted . the judge said he would be jailed .", [1]),
         ("ann left . bob lund stayed . prices rose . lund was ill .", [1]),
         ("ann left . prices rose . it is believed that oil is to blame .", []),

@@ -230,6 +230,7 @@ def test_markup(source, prose):
             "FYI, see below.\n\n-----Original Message-----\n\nThe dam has burst.",
             "The dam has burst.",
         ),
+        ("He called it a ?mistake?.Nobody agrees, do they?", "a ?mistake?."),
         ("Shares in the well-\nknown Amazon.Com fell.", "well-known Amazon.Com fell."),
         (
             "The virus is in a file called 7610.theme.zip today.",

@@ -43,6 +43,8 @@ _RELATIVE_ADJECTIVES = word_set(
     "resulting ensuing subsequent remaining other same latter rest second third"
 )
 _TITLES = word_set("mr mr. mrs mrs. ms ms. miss dr dr.")
+_NOUNS = ("NN", "NNS")
+_INDEFINITE = word_set("a an another second")
 _QUANTIFIERS = word_set("all most many some several none few")
 _ASSENT = word_set("fine ok okay agreed good right alright")
 # "the 28-year-old" and "the mother-of-two" are pronouns in all but name.
@@ -76,7 +78,9 @@ def antecedents(sentences: Sequence[Sentence], number: int) -> list[Antecedent]:
     if not number:
         return []
     sentence = sentences[number]
-    found = [*_introductions(sentences, number), *_full_name(sentences, number)]
+    found = _full_name(sentences, number)
+    for head in _definite_subjects(sentence.words):
+        found += _introduction(sentences, number, head)
     if _DESCRIPTION.match(
         " ".join(sentence.words[shortening.opening(sentence.words) :])
     ):
@@ -200,41 +204,41 @@ def _namer(
     return Antecedent(earlier, frozenset(candidates))
 
 
-def _introductions(sentences: Sequence[Sentence], number: int) -> Iterator[Antecedent]:
-    """For a subject such as "the attack", the latest sentence with "an attack"."""
-    words = sentences[number].words
-    words = words[shortening.opening(words) :]
-    if words[0] != "the":
-        return
+def _definite_subjects(words: Sequence[str]) -> Iterator[str]:
+    """The nouns of an opening "the attack" and of a closing ", the bank said"."""
+    start = shortening.opening(words)
     stop = next(
-        (i for i in range(2, len(words)) if tag(words[i]) not in ("NN", "NNS")), 0
+        (i for i in range(start + 2, len(words)) if tag(words[i]) not in _NOUNS), 0
     )
-    if not stop or words[stop] in ("of", "who", "-") or lexicon.is_name(words[stop]):
-        return
-    head = words[stop - 1]
-    if tag(head) not in ("NN", "NNS"):
-        return
-    for earlier in range(number - 1, max(0, number - REACH) - 1, -1):
-        before = sentences[earlier].words
-        for index in (i for i, word in enumerate(before) if word == head):
-            if {"a", "an", "another", "second"} & set(
-                before[max(0, index - 3) : index]
-            ):
-                yield Antecedent(earlier, frozenset([index]))
-                return
-    if first := _first_mention(sentences, number, head):
-        yield from first
-    elif stop == 2 and head in _ORGANISATIONS:
-        # "the firm" is the latest one named, unless that is what the story is about.
-        named = (
-            n
-            for n in range(number - 1, max(0, number - REACH), -1)
-            if _names(sentences[n])
-        )
-        earlier = next(named, 0)
-        places = _names(sentences[earlier])
-        if not {sentences[earlier].words[i] for i in places} <= {*sentences[0].words}:
-            yield Antecedent(earlier, places)
+    if (
+        words[start] == "the"
+        and stop
+        and tag(words[stop - 1]) in _NOUNS
+        and not (words[stop] in ("of", "who", "-") or lexicon.is_name(words[stop]))
+    ):
+        yield words[stop - 1]
+    if words[-5:-3] == [",", "the"] and words[-2] in lexicon.SPEECH:
+        yield words[-3]
+
+
+def _introduction(
+    sentences: Sequence[Sentence], number: int, head: str
+) -> list[Antecedent]:
+    """For "the attack", the latest "an attack", or else the word's first mention."""
+    recent = range(number)[-REACH:][::-1]
+    for earlier in recent:
+        words = sentences[earlier].words
+        for index in (i for i, word in enumerate(words) if word == head):
+            if _INDEFINITE.intersection(words[max(0, index - 3) : index]):
+                return [Antecedent(earlier, frozenset([index]))]
+    first = _first_mention(sentences, number, head)
+    if first or head not in _ORGANISATIONS:
+        return first
+    # "the firm" is the latest one named, unless that is what the story is about.
+    earlier = next((n for n in recent if _names(sentences[n])), 0)
+    places = _names(sentences[earlier])
+    names = {sentences[earlier].words[i] for i in places}
+    return [] if names <= {*sentences[0].words} else [Antecedent(earlier, places)]
 
 
 def _full_name(sentences: Sequence[Sentence], number: int) -> list[Antecedent]:

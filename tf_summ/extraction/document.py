@@ -136,12 +136,12 @@ class Document:
         return sum(is_word(self.tokens[i]) for i in extract.tokens)
 
     def _lead(self, bonus: float) -> dict[int, float]:
-        """Wire copy has its news in the first sentence. A feature opens on a teaser."""
-        first = filter(self._is_statement, range(len(self._prose)))
-        return {
-            number: 0 if self._prose[number].words[0] in _TEASERS else bonus
-            for number in itertools.islice(first, 1)
-        }
+        """Wire copy has its news in the first sentence. A feature may tease first."""
+        opening = itertools.islice(
+            filter(self._is_statement, range(len(self._prose))), 3
+        )
+        news = (n for n in opening if self._prose[n].words[0] not in _TEASERS)
+        return dict.fromkeys(itertools.islice(news, 1), bonus)
 
     def _decisions(self) -> dict[int, float]:
         """Sentences that say so, or that follow a word of assent."""

@@ -16,8 +16,8 @@ from tf_summ.extraction.lexicon import (
 from tf_summ.extraction.sentences import Sentence
 
 FEWEST_WORDS = 6
-# Not "before" or "because", which are too often the point of the claim.
-_CIRCUMSTANCES = word_set("after when while as following despite amid during")
+# Not "when", "before" or "because", which are too often the point of the claim.
+_CIRCUMSTANCES = word_set("after while as following despite amid during")
 # With these, a claim holds only within the time or the cause that goes with it.
 _RELATIVE_TO_CIRCUMSTANCE = word_set(
     """
@@ -87,7 +87,12 @@ def _is_detachable(kept: Sequence[str], tail: Sequence[str]) -> bool:
                 pair in (("it", "was"), ("it", "is"), ("it", "'s"))
                 for pair in itertools.pairwise(kept)
             )
-            return not is_cleft and _has_no_main_verb(tail[1:], clauses=0)
+            # In "... and acme, which runs it, apologised", the sentence goes on.
+            goes_on = any(
+                before == "," and grammar.may_be_verb(after)
+                for before, after in itertools.pairwise(tail)
+            )
+            return not (is_cleft or goes_on) and _has_no_main_verb(tail[1:], clauses=0)
         is_participle = tag(word) == "VBG" or (
             "VBG" in tags(word) and tag(tail[2]) in ("DT", "CD", "JJR", "PRP$")
         )
@@ -120,8 +125,8 @@ def _is_detachable(kept: Sequence[str], tail: Sequence[str]) -> bool:
         return _is_second_predicate(kept, tail)
     if mark not in _CIRCUMSTANCES or is_hedged(kept) or _has_open_scope(kept):
         return False
-    # "after 9pm" and "when playing away" say when the claim holds.
-    if tag(word) == "CD" or (mark in ("when", "while") and tag(word) == "VBG"):
+    # "after 9pm" and "while playing away" say when the claim holds.
+    if tag(word) == "CD" or (mark == "while" and tag(word) == "VBG"):
         return False
     # "as" mostly completes a verb or a comparison, so it must open a clause.
     if mark == "as" and not (
@@ -134,7 +139,7 @@ def _is_detachable(kept: Sequence[str], tail: Sequence[str]) -> bool:
     is_past = any(tag(w) in ("VBD", "VBN") for w in kept) and not (
         {"is", "are", "can"} & set(kept)
     )
-    if mark in ("when", "while", "during") and not is_past:
+    if mark in ("while", "during") and not is_past:
         return False
     is_phrase = tag(word) == "VBG" or mark in ("following", "despite", "amid", "during")
     return _has_no_main_verb(tail[1:], clauses=0 if is_phrase else 1)

@@ -20,7 +20,7 @@ AGENCY_DATELINE = "|".join(
     ]
 )
 _DATELINE = re.compile(
-    rf"{AGENCY_DATELINE}|\( (?:\S+ ){{1,4}}\) --? "
+    rf"{AGENCY_DATELINE}|\( (?:\S+ ){{1,4}}\) (?:--? )?"
     r"|(?P<places>(?:\S+ ){1,5}?)(?:--|\( (?:\S+ ){1,3}\) --?) "
 )
 BOILERPLATE = "|".join(
@@ -114,7 +114,7 @@ def is_caption(sentence: Sentence, is_first: bool) -> bool:
 
 def _lacks_subject(words: Sequence[str]) -> bool:
     """As in "made a good save", where a heading had the name."""
-    return words[0] in ("did", "was", "is", "has") or (
+    return words[0] in ("did", "was", "is", "has", "said", "says", "asks") or (
         "VBD" in lexicon.tags(words[0])
         and lexicon.tag(words[0]).startswith("VB")
         and lexicon.tag("".join(words[1:2])) == "DT"
@@ -128,7 +128,8 @@ def is_statement(sentence: Sentence) -> bool:
     last = next((word for word in reversed(words) if word not in CLOSERS), "")
     # The lead-in to a list may need it, as in "the council will :".
     if words[-2:-1] == [":"] and not (
-        lexicon.is_noun("".join(words[-3:-2])) and "following" not in words
+        lexicon.is_noun("".join(words[-3:-2]))
+        and {"following", "told", "tells"}.isdisjoint(words)
     ):
         return False
     return (

@@ -38,6 +38,8 @@ def has_verb(words: Sequence[str]) -> bool:
         if word == "'s":
             if before in _SUBJECTS:
                 return True
+        elif word == "may" and "".join(words[index + 1 : index + 2]).isdigit():
+            continue
         elif (may_be_verb(word) or tag(word) == "VB") and not (
             before == "to" or before in lexicon.DETERMINERS
         ):

@@ -1,11 +1,13 @@
 """The English that the rules know: closed classes, and open ones from a table."""
 
 import functools
+import re
 from pathlib import Path
 
 from tf_summ import files
 
 PATH = Path(__file__).with_name("parts_of_speech")
+_BRITISH_S = re.compile(r"(?<=\w{3}i)s(?=e[ds]?$|ing$|ations?$)")
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -90,7 +92,8 @@ def tags(word: str) -> tuple[str, ...]:
     Proper nouns may be PERSON, PLACE or DATE, and a noun for a person is also HUMAN.
     A word that the table lacks is taken for a person's name.
     """
-    if found := _table().get(word):
+    # The table was counted on American spelling.
+    if found := _table().get(word) or _table().get(_BRITISH_S.sub("z", word)):
         return found
     if word[:1].isdigit():
         return ("CD",)

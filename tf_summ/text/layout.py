@@ -27,7 +27,7 @@ _UNFINISHED = re.compile(r"(?:,| (?:a|an|the|that|of|to|by|and|or|with|from|said
 _CLOSED = re.compile(r"[.!?…:。\uff01\uff1f।][\"'”’»)\]]*$")
 _HAS_SENTENCE = re.compile(r"\w{2}[.!?][\"'”’]? ?[A-Z]")
 _MISSING_SPACE = re.compile(
-    r"(?<=[a-z\d)%])[.!?][”’]?(\")?(?!(?i:com|net|org)\b)"
+    r"(?<=[a-z\d)%?”’\"])[.!?][”’]?(\")?(?!(?i:com|net|org)\b)"
     r"(?=[“‘]?(?:[A-Z][a-z]|[A-Z]+[ ,]))"
 )
 

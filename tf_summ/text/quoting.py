@@ -110,12 +110,12 @@ class Source:
             return "~"  # As in "7610.theme.zip".
         # A file saved in the wrong encoding has "?" for each curly quotation mark.
         if word == "?" and before in ".:" and after.isalnum():
-            return "‘"
+            return "'" if before else "‘"
         # As in "Yahoo! is" or a web address.
         runs_on = (
             after.isalnum() or text[place.stop : place.stop + 3].strip()[:1].islower()
         )
-        if word == "?" and (runs_on or before in ",." or after == ","):
+        if word == "?" and (runs_on or before in ",." or after in (",", ".")):
             return "’"  # Outside a quotation, this is read as an apostrophe.
         return "~" if word == "!" and runs_on else word
 
