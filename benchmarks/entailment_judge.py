@@ -29,12 +29,14 @@ _ABBREVIATION = re.compile(
     r"\b([A-Z]|[ap]\.m|Mrs?|Ms|Dr|Prof|Sen|Rep|Gov|Gen|Col|Lt|Sgt|Capt|Rev|St|Mt|Jr|Sr"
     r"|No|Inc|Corp|Co|Jan|Feb|Aug|Sept|Oct|Nov|Dec|vs)\.$"
 )
+_MISSING_SPACE = re.compile(r"(?<=[a-z\d]{2}[.!?])(?=[A-Z])")
 _OPENER = re.compile(r"\s+(The|A|He|She|It|They|We|This|But|In)\s")
 
 Entails = Callable[[str, str], bool]  # Of a premise and a hypothesis.
 
 
 def sentences(text: str) -> list[str]:
+    text = _MISSING_SPACE.sub(" ", text)
     found, start = [], 0
     for end in _END.finditer(text):
         if end[1] and end[1].islower():

@@ -23,6 +23,10 @@ def test_sentences():
     ]
 
 
+def test_a_missing_space_still_ends_a_sentence():
+    assert judge.sentences("It broke.Rao left.") == ["It broke.", "Rao left."]
+
+
 def test_premises_are_the_closest_sentence_and_then_a_cover():
     assert list(judge.premises("Rao met Bo Lund in rain.", SENTENCES)) == [
         SENTENCES[1],
