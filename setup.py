@@ -4,8 +4,8 @@ from setuptools import find_packages, setup
 
 setup(
     name="tf_summ",
-    version="0.3.0",
-    description="Fast abstractive news summarisation with pointer-generator networks",
+    version="0.4.0",
+    description="Fast news summarisation with pointer-generator networks",
     long_description=Path("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     license="MIT",

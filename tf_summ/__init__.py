@@ -1,4 +1,4 @@
-"""Abstractive news summarisation with pointer-generator networks."""
+"""News summarisation with pointer-generator networks, and by extraction."""
 
 from typing import TYPE_CHECKING, Any
 
