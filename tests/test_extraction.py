@@ -260,6 +260,16 @@ def test_only_a_lead_that_reads_like_news_is_favoured():
         assert (lead in summary(f"{lead} {rest}", rest, lead_bonus=1)) == kept
 
 
+def test_a_model_of_another_language_gets_whole_sentences():
+    text = "der damm brach . niemand starb ( 3 ) . die stadt zahlt ."
+    tokens, rated = text.split(), favouring(text.split(), "damm brach niemand starb")
+    found = Document(tokens, english=False).summary(rated, Limits(), 0)
+    assert [" ".join(extract.words(tokens)) for extract in found] == [
+        "der damm brach .",
+        "niemand starb ( 3 ) .",
+    ]
+
+
 def test_captions_are_not_quoted():
     text = (
         "a dam broke today . ruin : the town was flooded . ann ( left ) lost a home ."

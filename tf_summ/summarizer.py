@@ -34,7 +34,7 @@ class Summarizer:
         config = run.config.replace(max_words=0, max_sentences=0)
         self._search = searches.build(run.network(checkpoint), run.vocab, config)
         self._read = raw.reader(run.token_style)
-        self._expects_english = language.is_english(" ".join(run.vocab.words[4:104]))
+        self._expects_english = language.is_english_vocabulary(run.vocab.words)
 
     @classmethod
     def load(
@@ -109,7 +109,7 @@ class Summarizer:
     def _extracts(
         self, search: Extractor, texts: list[str], foreign: list[bool], limits: Limits
     ) -> Iterator[Summary]:
-        sources = quoting.sources(texts, self._read)
+        sources = quoting.sources(texts, self._read, self._expects_english)
         pairs = list(zip(sources, foreign, strict=True))
         found = search.summaries(
             [s.document for s, other in pairs if not other], limits

@@ -16,6 +16,7 @@ from tf_summ.extraction.document import Document, Extract
 from tf_summ.extraction.limits import Limits
 from tf_summ.extraction.selection import Importance
 from tf_summ.models.tracker import Tracker
+from tf_summ.text import language
 
 BATCH = 32
 # Each later window of a long text starts with this share of the text's opening.
@@ -28,6 +29,7 @@ class Extractor:
     def __init__(self, network: Tracker, vocab: Vocab, config: Config) -> None:
         self.batcher = Batcher(vocab, config)
         self.batch_size = config.search_batch or BATCH
+        self._english = language.is_english_vocabulary(vocab.words)
         self._rate = tf.function(
             network.importance, input_signature=[BATCH_SPEC.article], autograph=False
         )
@@ -36,7 +38,9 @@ class Extractor:
         """Yields a summary for each pair, in order."""
         pairs, limits = iter(pairs), self.batcher.config.limits
         while group := list(itertools.islice(pairs, self.batch_size)):
-            documents = [Document(tokens.split(pair.article)) for pair in group]
+            documents = [
+                Document(tokens.split(pair.article), self._english) for pair in group
+            ]
             found = self.summaries(documents, limits)
             for pair, document, extracts in zip(group, documents, found, strict=True):
                 lines = [extract.words(document.tokens) for extract in extracts]

@@ -57,18 +57,20 @@ class Document:
     def __init__(
         self,
         tokens: Sequence[str],
+        english: bool = True,
         marks: Sequence[str] = (),
         paragraphs: Collection[int] = (),
         lead_ins: Mapping[int, int] | None = None,
         count_words: Callable[[Extract], int] | None = None,
         is_dialogue: bool = False,
     ) -> None:
-        """All but the tokens is known only of raw text.
+        """What follows `english` is known only of raw text.
 
         Args:
             tokens: Lower-cased, in either style.
-            marks: The same, with quotation marks that face one way, "--" for every
-                dash, and "~" for a "." or "!" that ends no sentence.
+            english: If not, no rule applies, and any whole sentence may be quoted.
+            marks: The tokens again, with quotation marks that face one way, "--" for
+                every dash, and "~" for a "." or "!" that ends no sentence.
             paragraphs: The index of each one's first token.
             lead_ins: For each token of a list or a statement, a token of the sentence
                 that introduces it.
@@ -76,25 +78,21 @@ class Document:
             is_dialogue: Whether it is a transcript.
         """
         self.tokens = tokens
+        self._english = english
         self._is_dialogue = is_dialogue
         self._lead_ins = lead_ins or {}
         self._count_words = count_words or self._count_tokens
         self._all = sentences.split(marks or tokens, paragraphs)
         # What the network reads. Captions are part of it, as they echo the news.
-        self.body = furniture.body(self._all) or self._all
+        self.body = (furniture.body(self._all) if english else []) or self._all
         self._prose = [
             s for n, s in enumerate(self.body) if not furniture.is_caption(s, not n)
         ] or self.body
         self._needs = functools.cache(self._find_needs)
-        self._is_statement = functools.cache(
-            lambda number: (
-                furniture.is_statement(self._prose[number])
-                and not anaphora.is_retracted(self._prose, number)
-            )
-        )
+        self._is_statement = functools.cache(self._can_quote)
 
     def opening(self, limits: Limits) -> list[Extract]:
-        """The first sentences, whole: all that can be done in another language."""
+        """The first sentences, whole: for a text that the model cannot read."""
         # Many languages write an ordinal with a period, as in "am 1. Juli".
         ends = [
             s.places.stop
@@ -181,7 +179,16 @@ class Document:
             waiting += [antecedent.sentence for antecedent in self._needs(number)]
         return found
 
+    def _can_quote(self, number: int) -> bool:
+        sentence = self._prose[number]
+        if not self._english:
+            return sentence.closed
+        retracted = anaphora.is_retracted(self._prose, number)
+        return furniture.is_statement(sentence) and not retracted
+
     def _find_needs(self, number: int) -> list[Antecedent]:
+        if not self._english:
+            return []
         needs = anaphora.antecedents(self._prose, number)
         token = self._lead_ins.get(self._prose[number].start, -1)
         earlier = bisect.bisect(self._prose, token, key=lambda s: s.start) - 1
@@ -194,6 +201,8 @@ class Document:
 
     def _versions(self, number: int) -> list[Extract]:
         sentence = self._prose[number]
+        if not self._english:
+            return [Extract(sentence.places)]
         return [
             Extract(
                 [sentence.start + i for i in kept],

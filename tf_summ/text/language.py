@@ -1,12 +1,18 @@
 """Whether a text is English, the one language of the rules and the shipped model."""
 
 import re
+from collections.abc import Sequence
 
 from tf_summ.extraction import lexicon
 
 NOTICE = "The model is for English, and this text is not"
 _SAMPLE = 5000  # Characters.
 _FEWEST_WORDS = 6
+
+
+def is_english_vocabulary(words: Sequence[str]) -> bool:
+    """Whether a run was trained on English, by its commonest words."""
+    return is_english(" ".join(words[:100]))
 
 
 def is_english(text: str) -> bool:

@@ -17,7 +17,9 @@ _LINE_ENDS = str.maketrans(dict.fromkeys("\r\n\v\f\x85\u2028\u2029", " "))
 
 
 def sources(
-    texts: Sequence[str], read: Callable[[Sequence[str]], list[RawArticle]]
+    texts: Sequence[str],
+    read: Callable[[Sequence[str]], list[RawArticle]],
+    english: bool = True,
 ) -> list["Source"]:
     """Finds each text's body, and tokenises all their passages at once."""
     bodies = list(map(layout.passages, texts))
@@ -28,7 +30,7 @@ def sources(
     ]
     parts = iter(read(lines))
     return [
-        Source(text, body, list(itertools.islice(parts, len(body))))
+        Source(text, body, list(itertools.islice(parts, len(body))), english)
         for text, body in zip(texts, bodies, strict=True)
     ]
 
@@ -40,7 +42,11 @@ def _one_line(text: str) -> str:
 
 class Source:
     def __init__(
-        self, text: str, passages: Sequence[Passage], parts: Sequence[RawArticle]
+        self,
+        text: str,
+        passages: Sequence[Passage],
+        parts: Sequence[RawArticle],
+        english: bool,
     ) -> None:
         """`parts` has the tokens of each passage."""
         self._passages = passages
@@ -72,6 +78,7 @@ class Source:
                 self._lead_ins |= dict.fromkeys(range(start, stop), lead_in)
         self.document = Document(
             self.article.words,
+            english,
             marks=list(map(self._mark, range(len(self.article.words)))),
             paragraphs=paragraphs,
             lead_ins=self._lead_ins,
