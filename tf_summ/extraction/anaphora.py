@@ -86,9 +86,8 @@ def antecedents(sentences: Sequence[Sentence], number: int) -> list[Antecedent]:
     ):
         found.append(_namer(sentences, number, HE | SHE))
     if _follows_on(sentence) and not is_assent(sentences[number - 1]):
-        everything = frozenset(range(len(sentences[number - 1].words)))
-        start = shortening.opening(sentences[number - 1].words)
-        found.append(Antecedent(number - 1, everything - set(range(start))))
+        whole = frozenset(range(len(sentences[number - 1].words)))
+        found.append(Antecedent(number - 1, whole))
     for pronouns in (HE, SHE, THEY, IT):
         if _is_unbound(sentence, pronouns):
             found.append(_namer(sentences, number, pronouns))

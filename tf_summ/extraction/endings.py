@@ -158,7 +158,8 @@ def _has_open_scope(kept: Sequence[str]) -> bool:
 
 def _is_second_predicate(kept: Sequence[str], tail: Sequence[str]) -> bool:
     """ "and was taken to hospital", or "and he was", after a clause of its own."""
-    verb = 1 + (tail[1] in ("he", "she", "they", "it", "then", "later", "also"))
+    has_subject = tail[1] in ("he", "she", "they", "it")
+    verb = 1 + (has_subject or tail[1] in ("then", "later", "also"))
     return (
         (tail[verb] in lexicon.AUXILIARIES - {"may"} or tag(tail[verb]) == "VBD")
         and not (lexicon.is_name(kept[-1]) and "PERSON" in tags(tail[verb]))
@@ -168,9 +169,7 @@ def _is_second_predicate(kept: Sequence[str], tail: Sequence[str]) -> bool:
             for word, after in itertools.pairwise(kept)
         )
         and NEGATIONS.isdisjoint(tail)
-        and _has_no_main_verb(
-            tail, clauses=0 if verb == 1 or tail[1] in ("then", "later", "also") else 1
-        )
+        and _has_no_main_verb(tail, clauses=int(has_subject))
     )
 
 

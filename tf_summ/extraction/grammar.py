@@ -7,7 +7,7 @@ from tf_summ.extraction.lexicon import tag, tags, word_set
 
 _FINITE = frozenset(("VBD", "VBZ", "VBP", "MD"))
 _SUBJECTS = word_set("i you he she it we they who which that there")
-_JOINERS = word_set("and or but , then")
+_JOINERS = word_set("and or but then")
 _STARTS_OBJECT = lexicon.DETERMINERS | word_set("him them it he she they that $ £")
 
 
@@ -76,8 +76,7 @@ def is_finite_verb(words: Sequence[str], index: int) -> bool:
 def clause_verbs(words: Sequence[str]) -> int:
     """How many finite verbs there are, not counting the second of "came and saw"."""
     return sum(
-        is_finite_verb(words, index)
-        and before_adverbs(words, index) not in _JOINERS - {","}
+        is_finite_verb(words, index) and before_adverbs(words, index) not in _JOINERS
         for index in range(len(words))
     )
 

@@ -92,24 +92,20 @@ def _aside(words: Sequence[str], start: int) -> Iterator[range]:
     subject, aside = words[start:first], words[first + 1 : last]
     if not aside or not _is_subject(subject) or aside.count("(") != aside.count(")"):
         return
-    if aside[0] in RELATIVES:
-        is_aside = grammar.clause_verbs(aside) <= grammar.dependent_clauses(aside)
-    else:
-        describes = (
-            aside[0] in ("a", "an", "the", "from", "of", "aged", "known", "now")
-            or tag(aside[0]) == "CD"
-            # "the mayor, ann lee," but not "paris, texas,".
-            or (all(map(lexicon.is_name, aside)) and not lexicon.is_name(subject[-1]))
-        )
-        # With "and", it may be the rest of a list of subjects.
-        is_list = "and" in aside and tag(aside[0]) != "CD" and aside[0] != "from"
-        is_aside = (
-            describes
-            and not is_list
-            and NEGATIONS.isdisjoint(aside)
-            and grammar.clause_verbs(aside) <= grammar.dependent_clauses(aside)
-        )
-    if is_aside and QUALIFIERS.isdisjoint(aside):
+    describes = (
+        aside[0] in ("a", "an", "the", "from", "of", "aged", "known", "now")
+        or tag(aside[0]) == "CD"
+        # "the mayor, ann lee," but not "paris, texas,".
+        or (all(map(lexicon.is_name, aside)) and not lexicon.is_name(subject[-1]))
+    )
+    # With "and", it may be the rest of a list of subjects.
+    is_list = "and" in aside and tag(aside[0]) != "CD" and aside[0] != "from"
+    is_apposition = describes and not is_list and NEGATIONS.isdisjoint(aside)
+    if (
+        (aside[0] in RELATIVES or is_apposition)
+        and not grammar.is_whole_clause(aside)
+        and QUALIFIERS.isdisjoint(aside)
+    ):
         yield range(first, last + 1)
 
 

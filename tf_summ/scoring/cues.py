@@ -4,55 +4,52 @@ import functools
 import re
 from importlib import resources
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
+from tf_summ.extraction.lexicon import word_set
 
 # A period after a title never ends a sentence. After another abbreviation it does if
 # one of OPENERS follows.
-TITLES = _words(
+TITLES = word_set(
     """mr mrs ms messrs dr drs prof sen sens rep reps gov pres hon rev msgr gen col lt
     maj sgt cpl pvt pfc spc capt cmdr adm brig det insp supt st mt ft vs"""
 )
-ABBREVIATIONS = _words(
+ABBREVIATIONS = word_set(
     """jan feb aug sept oct nov dec inc co corp ltd plc bros jr sr ave blvd rd dept etc
     ph calif fla"""
 )
-OPENERS = _words(
+OPENERS = word_set(
     "he she it they we the this these there but however his her their a an"
 )
-DOMAINS = _words("com org net gov edu co uk au d")
+DOMAINS = word_set("com org net gov edu co uk au d")
 
-NEGATIONS = _words("not n't no never neither nor none nobody nothing without")
-DENIALS = _words("deny denies denied denying untrue false")
-CONDITIONS = _words("if unless except")
+NEGATIONS = word_set("not n't no never neither nor none nobody nothing without")
+DENIALS = word_set("deny denies denied denying untrue false")
+CONDITIONS = word_set("if unless except")
 # After one of these, "if" sets no condition.
-NOT_CONDITIONAL = _words("even as ask asks asked asking see know clear unclear")
-HEDGES = _words(
+NOT_CONDITIONAL = word_set("even as ask asks asked asking see know clear unclear")
+HEDGES = word_set(
     """may might could allegedly reportedly supposedly apparently possibly probably
     suspected"""
 )
 # Words that report a statement: as false, without vouching for it, and neutrally.
-REBUTTALS = _words("falsely wrongly")
-CLAIMS = _words(
+REBUTTALS = word_set("falsely wrongly")
+CLAIMS = word_set(
     """claim claims claimed claiming allege alleges alleged alleging allegation
     allegations rumour rumours rumoured rumor rumors rumored"""
 )
-REPORTS = _words(
+REPORTS = word_set(
     """say says said saying told tells according reported reports added adds wrote
     believe believes believed think thinks thought suggest suggests suggested insists
     insisted argue argues argued warns warned"""
 )
 # Each begins a clause that the verb before it does not govern.
-CONNECTIVES = _words(
+CONNECTIVES = word_set(
     """but and who which whose where when while whilst after before because although
     though as since despite so"""
 )
-PRONOUNS = _words("he she they his her their")
+PRONOUNS = word_set("he she they his her their")
 
 FUNCTION_WORDS = (
-    _words(
+    word_set(
         """a an the this that these those some any all both each other such it its i me
         my we us our you your him them himself herself themselves itself what whom how
         why there here am is are was were be been being has have had having do does did
