@@ -5,8 +5,9 @@ and each bigram. ROUGE's hits are sums of such events, so a summary S expects
 
     hits(S) = Σ_w Σ_{k ≤ count_S(w)} P(count(w) ≥ k) + BIGRAM_WEIGHT Σ_{b in S} P(b)
 
-and is worth hits(S) / (|S| + the reference's length), which is F1 up to a factor. A
-word that is said again adds little, so the same sum keeps repetition out.
+and is worth hits(S) / (|S| + β² L), with L the reference's length. That is the
+F-measure up to a factor. A word that is said again adds little, so the same sum keeps
+repetition out.
 """
 
 from collections.abc import Callable, Sequence
@@ -20,6 +21,8 @@ from tf_summ.extraction.limits import Limits
 # A word's uses in the reference are foretold up to this many.
 COUNTS = 4
 BIGRAM_WEIGHT = 2.0
+# β²: recall counts more than precision, as leaving out the news is the worse fault.
+RECALL_WEIGHT = 1.4
 # The search keeps this many summaries for each band of lengths, in words.
 PER_BAND, BAND = 3, 4
 
@@ -83,7 +86,7 @@ def select(
         hits = np.concatenate([hits, hits[rows] + gains[rows, picks]])
         favour = np.concatenate([favour, favour[rows] + slot.bonus])
         sizes = np.concatenate([sizes, new_sizes[rows, picks]])
-        worth = favour * hits / (sizes[:, -1] + importance.length)
+        worth = favour * hits / (sizes[:, -1] + RECALL_WEIGHT * importance.length)
         best = _best_of_each_length(worth, sizes, limits)
         hits, favour, sizes, worth = hits[best], favour[best], sizes[best], worth[best]
         rows = np.concatenate([np.arange(len(counts)), rows])[best]
