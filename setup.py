@@ -41,13 +41,13 @@ setup(
     },
     entry_points={
         "console_scripts": [
-            "tf-summ = tf_summ.cli:main",
-            "tf-summ-figures = tf_summ.reports.figures_cli:main",
+            "tf-summ = tf_summ.cli.main_command:main",
+            "tf-summ-figures = tf_summ.cli.figures_command:main",
             "tf-summ-prep = data_prep.cli:main",
-            "tf-summ-report = tf_summ.reports.report_cli:main",
-            "tf-summ-tables = tf_summ.reports.tables_cli:main",
-            "tf-summ-tune = tf_summ.cli:tune",
-            "tf-summ-score = tf_summ.scoring.cli:main",
+            "tf-summ-report = tf_summ.cli.report_command:main",
+            "tf-summ-tables = tf_summ.cli.tables_command:main",
+            "tf-summ-tune = tf_summ.cli.main_command:tune",
+            "tf-summ-score = tf_summ.cli.score_command:main",
             "tf-summ-vocab = data_prep.build_vocab:main",
         ]
     },

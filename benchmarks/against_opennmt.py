@@ -19,10 +19,10 @@ from typing import NamedTuple
 import timing
 from timing import Output
 
-from tf_summ import command, files
-from tf_summ.command import Arguments, Flag
+from tf_summ.common import command, files
+from tf_summ.common.command import Arguments, Flag
+from tf_summ.common.errors import UserError
 from tf_summ.config import PRESETS
-from tf_summ.errors import UserError
 
 BATCH = 32
 BEAMS = (4, 10)

@@ -18,8 +18,8 @@ from pathlib import Path
 import timing
 from timing import Output
 
-from tf_summ import command, files
-from tf_summ.command import Arguments, Flag
+from tf_summ.common import command, files
+from tf_summ.common.command import Arguments, Flag
 from tf_summ.text import tables
 
 _FLAGS = [

@@ -23,27 +23,30 @@ from typing import Any
 import jax_run
 import numpy as np
 
-from tf_summ import cli, command, files
-from tf_summ.command import Arguments, Flag
+from tf_summ.cli import main_command
+from tf_summ.common import command, files
+from tf_summ.common.command import Arguments, Flag
+from tf_summ.common.errors import UserError
 from tf_summ.config import FIELDS, Flags
-from tf_summ.errors import UserError
 from tf_summ.scoring import documents, python
 from tf_summ.scoring.folder import DecodeFolder
 
 command.load_tensorflow()
 
-import keras  # noqa: E402
-import tensorflow as tf  # noqa: E402
+import keras
+import tensorflow as tf
 
-from tf_summ import settings  # noqa: E402
-from tf_summ.data.batcher import BATCH_SPEC, Batcher  # noqa: E402
-from tf_summ.data.corpus import Corpus  # noqa: E402
-from tf_summ.decoding import job as decoding  # noqa: E402
-from tf_summ.decoding.beam_search import Answer  # noqa: E402
-from tf_summ.decoding.decoder import Decoder  # noqa: E402
-from tf_summ.settings import places  # noqa: E402
-from tf_summ.training import schedule  # noqa: E402
-from tf_summ.training.step import TrainStep  # noqa: E402
+from tf_summ.data.batcher import BATCH_SPEC, Batcher
+from tf_summ.data.corpus import Corpus
+from tf_summ.decoding import corpus_decoding as decoding
+from tf_summ.decoding.beam_search import Answer
+from tf_summ.decoding.decoder import Decoder
+from tf_summ.runs import (
+    paths,
+    settings,
+)
+from tf_summ.training import schedule
+from tf_summ.training.step import TrainStep
 
 QUANTILES = 1025
 _FLAGS = [
@@ -89,7 +92,7 @@ class Job:
         for changes in map(json.loads, self.flags.get("decode", ["{}"])):
             if unknown := changes.keys() - FIELDS:
                 raise UserError(f"--decode has {min(unknown)}, which is no setting.")
-            given = places.with_globs(settings.as_decoding(changes), "test")
+            given = paths.with_globs(settings.as_decoding(changes), "test")
             data = {"data_path": self.run.val_path, "max_examples": 0}
             # Only the beam search is one program that JAX can run.
             config = self.run.config.replace(**{**data, **given, "search": "beam"})
@@ -304,4 +307,4 @@ def _main(arguments: Arguments) -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(command.run(_main, __doc__, cli.with_settings(_FLAGS), None))
+    sys.exit(command.run(_main, __doc__, main_command.with_settings(_FLAGS), None))

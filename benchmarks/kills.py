@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import timing
 
-from tf_summ import command, files
+from tf_summ.common import command, files
 
 KILLS = 30
 TRAIN = """

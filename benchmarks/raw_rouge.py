@@ -9,9 +9,9 @@ alike, and Lead-3 is spared the headlines and datelines, as the model is.
 import sys
 from pathlib import Path
 
-from tf_summ import command
-from tf_summ.command import Arguments, Flag
-from tf_summ.errors import UserError
+from tf_summ.common import command
+from tf_summ.common.command import Arguments, Flag
+from tf_summ.common.errors import UserError
 from tf_summ.scoring import python
 from tf_summ.scoring.score import table
 from tf_summ.text import styles, tables
@@ -27,8 +27,8 @@ def _score(arguments: Arguments) -> None:
         raise UserError("Give one table; see --help.")
     rows = list(tables.read(Path(arguments.paths[0]), ["article", "highlights"]))
     command.load_tensorflow()
-    from tf_summ.settings.places import SHIPPED
-    from tf_summ.summarizer import Summarizer
+    from tf_summ.inference.summarizer import Summarizer
+    from tf_summ.runs.paths import SHIPPED
     from tf_summ.text import article, quoting
 
     read = article.reader(styles.DEFAULT)

@@ -10,9 +10,9 @@ scores compare with the published ones.
 import sys
 from pathlib import Path
 
-from tf_summ import command
-from tf_summ.command import Arguments, Flag
-from tf_summ.errors import UserError
+from tf_summ.common import command
+from tf_summ.common.command import Arguments, Flag
+from tf_summ.common.errors import UserError
 from tf_summ.scoring import documents
 from tf_summ.text import styles
 

@@ -13,20 +13,20 @@ from typing import Any
 
 import numpy as np
 
-from tf_summ import command
-from tf_summ.command import Arguments, Flag
+from tf_summ.common import command
+from tf_summ.common.command import Arguments, Flag
 from tf_summ.config import preset
 
 command.load_tensorflow()
 
-import tensorflow as tf  # noqa: E402
+import tensorflow as tf
 
-from tf_summ import models  # noqa: E402
-from tf_summ.data import records  # noqa: E402
-from tf_summ.data.batcher import BATCH_SPEC, Batch, Batcher  # noqa: E402
-from tf_summ.data.corpus import Corpus  # noqa: E402
-from tf_summ.data.vocab import DEFAULT_PATH, Vocab  # noqa: E402
-from tf_summ.training.step import TrainStep  # noqa: E402
+from tf_summ import models
+from tf_summ.data import records
+from tf_summ.data.batcher import BATCH_SPEC, Batch, Batcher
+from tf_summ.data.corpus import Corpus
+from tf_summ.data.vocab import DEFAULT_PATH, Vocab
+from tf_summ.training.step import TrainStep
 
 _FLAGS = [
     Flag("data_path", "", "Glob of .bin files of real news."),

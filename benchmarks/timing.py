@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from tf_summ.errors import UserError
+from tf_summ.common.errors import UserError
 
 ROOT = Path(__file__).absolute().parents[1]
 

@@ -7,9 +7,9 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from tf_summ import command
-from tf_summ.command import Arguments, Flag
-from tf_summ.errors import UserError
+from tf_summ.common import command
+from tf_summ.common.command import Arguments, Flag
+from tf_summ.common.errors import UserError
 from tf_summ.text import styles, tables
 
 _FLAGS = [Flag("column", "article", "The column that holds the articles.")]

@@ -10,10 +10,10 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from tf_summ import command
-from tf_summ.command import Arguments, Flag
+from tf_summ.common import command
+from tf_summ.common.command import Arguments, Flag
+from tf_summ.common.errors import UserError
 from tf_summ.data import tokens
-from tf_summ.errors import UserError
 from tf_summ.extraction.document import Document
 from tf_summ.text import styles
 

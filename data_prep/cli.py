@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from data_prep import sources, splits
-from tf_summ import command
-from tf_summ.command import Arguments, Flag
-from tf_summ.errors import UserError
+from tf_summ.common import command
+from tf_summ.common.command import Arguments, Flag
+from tf_summ.common.errors import UserError
 from tf_summ.text import styles, tables
 
 _FLAGS = [
@@ -46,7 +46,7 @@ def _main(arguments: Arguments) -> None:
         url_lists = splits.UrlLists(Path(values["url_lists"]).expanduser())
 
     command.load_tensorflow()
-    from data_prep.job import Job
+    from data_prep.preparation import Job
 
     Job(
         folder=Path(values["output"]).expanduser(),

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import huggingface_hub
 
-from tf_summ.errors import UserError
+from tf_summ.common.errors import UserError
 
 log = logging.getLogger("tf_summ.data_prep")
 

@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from data_prep.splits import SPLITS
-from tf_summ import files
+from tf_summ.common import files
+from tf_summ.common.errors import UserError
 from tf_summ.data import records
 from tf_summ.data.records import Pair
 from tf_summ.data.vocab import Vocab
-from tf_summ.errors import UserError
 from tf_summ.text import styles
 
 CHUNK_SIZE = 1000

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from tf_summ import files
-from tf_summ.errors import UserError
+from tf_summ.common import files
+from tf_summ.common.errors import UserError
 from tf_summ.text import tables
 
 

@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from data_prep.sources import Story
-from tf_summ import files
-from tf_summ.errors import UserError
+from tf_summ.common import files
+from tf_summ.common.errors import UserError
 
 log = logging.getLogger("tf_summ.data_prep")
 

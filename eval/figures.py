@@ -3,7 +3,7 @@
 
 import sys
 
-from tf_summ.reports import figures_cli
+from tf_summ.cli import figures_command
 
 if __name__ == "__main__":
-    sys.exit(figures_cli.main())
+    sys.exit(figures_command.main())

@@ -3,7 +3,7 @@
 
 import sys
 
-from tf_summ.reports import report_cli
+from tf_summ.cli import report_command
 
 if __name__ == "__main__":
-    sys.exit(report_cli.main())
+    sys.exit(report_command.main())

@@ -3,7 +3,7 @@
 
 import sys
 
-from tf_summ.scoring import cli
+from tf_summ.cli import score_command
 
 if __name__ == "__main__":
-    sys.exit(cli.main())
+    sys.exit(score_command.main())

@@ -3,7 +3,7 @@
 
 import sys
 
-from tf_summ.reports import tables_cli
+from tf_summ.cli import tables_command
 
 if __name__ == "__main__":
-    sys.exit(tables_cli.main())
+    sys.exit(tables_command.main())

@@ -3,7 +3,7 @@
 
 import sys
 
-from tf_summ import cli
+from tf_summ.cli import main_command
 
 if __name__ == "__main__":
-    sys.exit(cli.tune())
+    sys.exit(main_command.tune())

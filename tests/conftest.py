@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import pytest
 
-from tf_summ import cli, command
+from tf_summ.cli import main_command
+from tf_summ.common import command
 
 command.load_tensorflow()
 
-from tf_summ.data import demo_corpus, records  # noqa: E402
+from tf_summ.data import demo_corpus, records
 
 
 @pytest.fixture(scope="session")
@@ -61,7 +62,9 @@ def call(tmp_path, monkeypatch, capsys):
 
 @pytest.fixture
 def tf_summ(call):
-    return lambda mode, *args, **flags: call(cli.main, *args, mode=mode, **flags)
+    return lambda mode, *args, **flags: call(
+        main_command.main, *args, mode=mode, **flags
+    )
 
 
 @pytest.fixture

@@ -10,10 +10,11 @@ import keras
 import numpy as np
 import pytest
 
-from tf_summ import files, settings
-from tf_summ.checkpoints import Store
+from tf_summ.common import files
+from tf_summ.common.errors import UserError
 from tf_summ.data import tokens
-from tf_summ.errors import UserError
+from tf_summ.runs import settings
+from tf_summ.runs.checkpoints import Store
 
 RELEASED = Path(__file__).with_name("released_runs")
 

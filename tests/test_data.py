@@ -7,13 +7,13 @@ import tensorflow as tf
 
 from data_prep import build_vocab
 from tests import toys
+from tf_summ.common.errors import UserError
 from tf_summ.config import Config
 from tf_summ.data import demo_corpus, records, tokens
 from tf_summ.data.batcher import Batcher
 from tf_summ.data.corpus import Corpus
 from tf_summ.data.records import Pair
 from tf_summ.data.vocab import DEFAULT_PATH, PAD, START, STOP, UNK, Vocab
-from tf_summ.errors import UserError
 
 
 def record(**texts):

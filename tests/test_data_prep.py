@@ -13,11 +13,11 @@ import pyarrow
 import pytest
 from pyarrow import parquet
 
-from data_prep import cli, download, job
-from tf_summ import files
+from data_prep import cli, download, preparation
+from tf_summ.common import files
+from tf_summ.common.errors import UserError
 from tf_summ.data import records, tokens
 from tf_summ.data.records import Pair
-from tf_summ.errors import UserError
 from tf_summ.text import tables
 
 COLUMNS = ("article", "highlights")
@@ -157,7 +157,7 @@ def test_stories_follow_the_original(prep):
 
 def test_chunks_keep_the_order_of_repeated_inputs(prep, monkeypatch):
     monkeypatch.setattr("data_prep.pairs._BATCH_CHARACTERS", 2000)
-    monkeypatch.setattr(job, "_PROGRESS_INTERVAL_S", 0)
+    monkeypatch.setattr(preparation, "_PROGRESS_INTERVAL_S", 0)
     save("b.csv", numbered(1999).replace("article,highlights", "Full Text,gist"))
     save("a.jsonl", '{"gist": "Last", "full_text": "End"}')
     flags = {"article_column": "full_text", "highlights_column": "gist"}

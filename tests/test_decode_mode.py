@@ -5,14 +5,15 @@ from pathlib import Path
 
 import pytest
 
-from tf_summ import cli, files
+from tf_summ.cli import main_command, score_command
+from tf_summ.common import files
 from tf_summ.config import Config, preset
 from tf_summ.data import demo_corpus, records
 from tf_summ.data.records import Pair
 from tf_summ.data.vocab import UNK
-from tf_summ.decoding import attention_file, job
+from tf_summ.decoding import corpus_decoding
 from tf_summ.decoding.beam_search import BeamSearch
-from tf_summ.scoring import cli as score_cli
+from tf_summ.see2017 import attention_file
 
 SHORT = {"min_dec_steps": 5, "max_dec_steps": 10}
 FOLDER = Path("log/pg/decode_test_400maxenc_4beam_5mindec_10maxdec_ckpt-20")
@@ -22,7 +23,12 @@ FOLDER = Path("log/pg/decode_test_400maxenc_4beam_5mindec_10maxdec_ckpt-20")
 def trained(tmp_path_factory, chunks):
     log = tmp_path_factory.mktemp("log")
     sizes = ["--hidden_dim=8", "--emb_dim=6", "--batch_size=8", "--max_steps=20"]
-    assert cli.main([f"--log_root={log}", f"--data_path={chunks}/train_*", *sizes]) == 0
+    assert (
+        main_command.main(
+            [f"--log_root={log}", f"--data_path={chunks}/train_*", *sizes]
+        )
+        == 0
+    )
     return log
 
 
@@ -54,7 +60,7 @@ def test_files_of_a_decode_folder(tf_summ, call):
     block = block.replace("#", r"\d\.\d{4}")
     results = (FOLDER / "ROUGE_results.txt").read_text()
     assert re.fullmatch(f"(\nROUGE-[12l]:\n{block}){{3}}", results)
-    again = json.loads(call(score_cli.main, FOLDER, "--json").out)
+    again = json.loads(call(score_command.main, FOLDER, "--json").out)
     assert f"rouge_1_f_score: {again['rouge_1_f_score']:.4f} " in results
     assert files.read_json(FOLDER / "settings.json")["rouge_args"] == "-n 2 -l 100 -m"
     assert "is finished" in tf_summ("decode", check=False, **SHORT).error
@@ -67,7 +73,7 @@ def test_an_unfinished_folder_is_resumed_but_never_mixed(tf_summ, call, chunks):
     summaries.write_text("".join(lines[:2]) + lines[2][:9])
     for path in [FOLDER / "ROUGE_results.txt", *FOLDER.glob("*/00000[345]*")]:
         path.unlink()
-    assert "only 2 of its 6" in call(score_cli.main, FOLDER, check=False).error
+    assert "only 2 of its 6" in call(score_command.main, FOLDER, check=False).error
 
     shutil.copy(chunks / "val_000.bin", "test_other.bin")
     assert (
@@ -152,7 +158,7 @@ def test_the_watching_decode_goes_round_the_data(tf_summ, monkeypatch):
     ],
 )
 def test_folder_names(config, data, name):
-    assert job.folder_name(config, Path(data), "7") == f"decode_{name}"
+    assert corpus_decoding.folder_name(config, Path(data), "7") == f"decode_{name}"
 
 
 @pytest.mark.parametrize(

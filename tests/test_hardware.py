@@ -9,10 +9,11 @@ import pytest
 import tensorflow as tf
 
 from tests import reference, toys
-from tf_summ import files, hardware
+from tf_summ.common import files
 from tf_summ.config import Config
 from tf_summ.decoding.decoder import Decoder
-from tf_summ.run import RunFolder
+from tf_summ.kernels import hardware
+from tf_summ.runs.run import RunFolder
 from tf_summ.training.step import FIRST_LOSS_SCALE, LOSS_SCALE, TrainStep
 
 SEARCH = {"beam_size": 3, "min_dec_steps": 2, "max_summary_steps": 8}

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tf_summ import files
+from tf_summ.common import files
 
 BENCHMARKS = Path(__file__).parents[1] / "benchmarks"
 

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tf_summ import files, settings
+from tf_summ.common import files
 from tf_summ.data import records
 from tf_summ.data.batcher import Batcher
+from tf_summ.runs import settings
 from tf_summ.training import loop
 
 LIMITS = {"max_enc_steps": 120, "max_dec_steps": 40}

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import tf_summ
-from tf_summ.errors import UserError
+from tf_summ.common.errors import UserError
 from tf_summ.scoring import documents, perl, python, resources, scorers
 
 ARGS = ["-n 2 -l 100 -m", "-n 2 -m", "-a -n 4 -l 7", "-l 1 -m"]

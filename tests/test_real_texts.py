@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tf_summ as package
-from tf_summ.settings.places import SHIPPED
+from tf_summ.runs.paths import SHIPPED
 from tf_summ.text import language, layout, markup
 
 TEXTS = Path(__file__).with_name("texts")

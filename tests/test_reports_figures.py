@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.test_reports_inputs import decode_folder
-from tf_summ import files
-from tf_summ.reports import copying, figures, figures_cli
+from tf_summ.cli import figures_command
+from tf_summ.common import files
+from tf_summ.reports import copying, figures
 from tf_summ.text.spans import copied_spans
 
 ARTICLE = copying.words("The cat , a tabby , sat on the mat . The dog sat down .")
@@ -77,7 +78,7 @@ def test_one_command_draws_all_with_names_as_text_and_demos_marked(call):
     files.write_rows(Path(name, "eval/metrics.jsonl"), [{"epoch": 1.0, "loss": 2.0}])
     decode_folder("a", model=name, demo=True)
     decode_folder("silent", [""] * 3)
-    out = call(figures_cli.main, name, "a", "silent", output="o", format="svg").out
+    out = call(figures_command.main, name, "a", "silent", output="o", format="svg").out
     pictures = {path.stem: path.read_text() for path in Path("o").iterdir()}
     assert len(pictures) == 4
     for picture in pictures.values():
@@ -91,4 +92,6 @@ def test_one_command_draws_all_with_names_as_text_and_demos_marked(call):
 
 def test_a_run_without_validations_is_refused(call):
     files.write_json(Path("run/config.json"), {})
-    assert "holds no validations" in call(figures_cli.main, "run", check=False).error
+    assert (
+        "holds no validations" in call(figures_command.main, "run", check=False).error
+    )

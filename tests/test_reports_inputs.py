@@ -7,13 +7,14 @@ from pathlib import Path
 
 import pytest
 
-from tf_summ import files
-from tf_summ.reports import figures_cli, report_cli, systems, tables_cli
+from tf_summ.cli import figures_command, report_command, tables_command
+from tf_summ.common import files
+from tf_summ.reports import systems
 
 ARTICLES = ["a b c . d e f . g h . i j .", "k l m . n o . p q . r .", "s t u . v w ."]
 REFERENCES = ["a b c .\ni j .", "k l x .", "v w .\ns t ."]
 SUMMARIES = ["a b .\nd e f .", "k l m .", "s t u ."]
-COMMANDS = [tables_cli.main, figures_cli.main, report_cli.main]
+COMMANDS = [tables_command.main, figures_command.main, report_command.main]
 NO_FLAGS = {"reference": "", "articles": ""}
 
 
@@ -84,21 +85,21 @@ def test_mistakes_in_paths_are_named(call, main):
 @pytest.mark.parametrize(
     ("main", "flag"),
     [
-        (tables_cli.main, "--format=html"),
-        (tables_cli.main, "--table=2"),
-        (tables_cli.main, "--rouge_args=-n 1"),
-        (tables_cli.main, "--rouge_args=-n 2 -w 1.2"),
-        (figures_cli.main, "--format=gif"),
-        (figures_cli.main, "--min_span=0"),
-        (report_cli.main, "--max_examples=-1"),
-        (report_cli.main, "--output=."),
+        (tables_command.main, "--format=html"),
+        (tables_command.main, "--table=2"),
+        (tables_command.main, "--rouge_args=-n 1"),
+        (tables_command.main, "--rouge_args=-n 2 -w 1.2"),
+        (figures_command.main, "--format=gif"),
+        (figures_command.main, "--min_span=0"),
+        (report_command.main, "--max_examples=-1"),
+        (report_command.main, "--output=."),
     ],
 )
 def test_bad_flags_are_named(call, main, flag):
     assert flag.split("=")[0] in call(main, decode_folder("a"), flag, check=False).error
 
 
-@pytest.mark.parametrize("main", [figures_cli.main, report_cli.main])
+@pytest.mark.parametrize("main", [figures_command.main, report_command.main])
 def test_copying_needs_articles(call, main):
     folder = decode_folder("see", articles=[])
     assert "--articles=PATH" in call(main, folder, check=False).error
@@ -106,7 +107,7 @@ def test_copying_needs_articles(call, main):
 
 def test_empty_texts_are_counted(call):
     decode_folder("a", decoded=["", "k l", " \n"], reference=["a", "", "b"])
-    result = call(tables_cli.main, "a")
+    result = call(tables_command.main, "a")
     for stream in (result.out, result.err):
         assert "Summaries of a: 2 of 3 are empty." in stream
         assert "References: 1 of 3 are empty." in stream
@@ -146,7 +147,7 @@ def test_a_control_is_named_by_its_runs_settings(tmp_path):
 )
 def test_commands_start_without_needless_imports(name, needed):
     code = (
-        f"import sys, tf_summ.reports.{name}_cli;"
+        f"import sys, tf_summ.cli.{name}_command;"
         "print(*{'tensorflow', 'matplotlib', 'scipy'} & sys.modules.keys(), end='')"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == needed

@@ -6,8 +6,9 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.test_reports_inputs import decode_folder
-from tf_summ import files
-from tf_summ.reports import page, report_cli
+from tf_summ.cli import report_command
+from tf_summ.common import files
+from tf_summ.reports import page
 
 
 def sections(markup):
@@ -38,8 +39,10 @@ def copies(section):
 
 def test_readable_text_with_overlapping_sources_and_no_reference():
     summaries = [
-        page.Summary("one", "So, Cats sleep.", [page.Copy(range(4, 14), range(2, 12))]),
-        page.Summary("two", "Sleep well", [page.Copy(range(10), range(7, 17))]),
+        page.SummaryPanel(
+            "one", "So, Cats sleep.", [page.Copy(range(4, 14), range(2, 12))]
+        ),
+        page.SummaryPanel("two", "Sleep well", [page.Copy(range(10), range(7, 17))]),
     ]
     entry = page.Entry("a.txt", "🐈 cats sleep well.", summaries)
     [section] = sections(page.render("Title", [entry]))
@@ -54,7 +57,9 @@ def test_readable_text_with_overlapping_sources_and_no_reference():
 
 def test_text_stays_text():
     odd = '</p><script>alert("&amp;")</script> $title'
-    summary = page.Summary(odd, odd, [page.Copy(range(2, 9), range(1, 8))], note=odd)
+    summary = page.SummaryPanel(
+        odd, odd, [page.Copy(range(2, 9), range(1, 8))], note=odd
+    )
     markup = page.render(odd, [page.Entry(odd, odd, [summary], summary)], [odd])
     assert markup.count("<script") == 1
     [section] = sections(markup)
@@ -66,7 +71,7 @@ def test_a_page_of_decode_folders(call):
     story = "The cat , a tabby , sat . It  slept ."
     texts = ["the cat a tabby ran\nit slept ."] * 3, ["it slept ."] * 3, [story] * 3
     decode_folder("a", *texts, model="gcd", demo=True)
-    assert "2 of 3 documents" in call(report_cli.main, "a", max_examples=2).err
+    assert "2 of 3 documents" in call(report_command.main, "a", max_examples=2).err
     _, section = written()
     assert copies(section) == [
         ("it slept .", "It  slept ."),
@@ -89,7 +94,7 @@ def test_attention_falls_on_the_words_that_the_model_read(call, stripped, attend
     }
     path = Path("a/attention/000000_attn_vis_data.json")
     files.write_json(path, saved)
-    call(report_cli.main, "a")
+    call(report_command.main, "a")
     [section] = written()
     first, _ = section.findall(".//span[@data-attention]")
     assert (text(first), first.get("data-pgen")) == ("<b>", "0.25")
@@ -98,4 +103,4 @@ def test_attention_falls_on_the_words_that_the_model_read(call, stripped, attend
     assert found == [(attended, 0.7), ("a", 0.29)]
 
     files.write_json(path, saved | {"decoded_lst": ["other"]})
-    assert "another summary" in call(report_cli.main, "a", check=False).error
+    assert "another summary" in call(report_command.main, "a", check=False).error

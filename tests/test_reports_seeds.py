@@ -9,7 +9,8 @@ import pytest
 from scipy import stats
 
 from tests.test_reports_inputs import decode_folder
-from tf_summ.reports import seeds, tables_cli
+from tf_summ.cli import tables_command
+from tf_summ.reports import seeds
 from tf_summ.scoring import bootstrap, python
 
 
@@ -46,7 +47,7 @@ def test_a_table_pairs_by_run_and_marks_demo_runs(call):
             texts = [summary] * 30, [" ".join(words)] * 30, []
             decode_folder(f"{run}/{search}", *texts, demo=True)
     args = ["plain=*/plain", "better=2/better", "better=[01]/better"]
-    text = call(tables_cli.main, *args, table="seeds").out
+    text = call(tables_command.main, *args, table="seeds").out
     assert r"(demo) | plain (demo) | +12.50 (+12.50, +12.50), p \< 0.001" in text
 
 
@@ -85,7 +86,7 @@ def test_a_row_is_the_mean_of_its_runs(call):
             100 * python.score(summaries, references).values["rouge_2_f_score"]
         )
     args = ["a=a-1/decode_test", "b=b-*/decode_*", "a=a-2/decode_test"]
-    text = call(tables_cli.main, *args, table="seeds", format="csv").out
+    text = call(tables_command.main, *args, table="seeds", format="csv").out
     rows = {(r["system"], r["against"]): r for r in csv.DictReader(io.StringIO(text))}
     assert list(rows) == [
         ("a", ""),
@@ -104,7 +105,9 @@ def test_faithfulness_is_the_mean_of_the_runs_too(call):
     articles = ["dogs do not bark ."] * 3
     for run, summaries in enumerate([articles, ["dogs bark ."] * 3]):
         decode_folder(f"a-{run}/decode_test", summaries, articles, articles, model="pg")
-    text = call(tables_cli.main, "a=a-*/decode_test", table="seeds", format="csv").out
+    text = call(
+        tables_command.main, "a=a-*/decode_test", table="seeds", format="csv"
+    ).out
     rows = csv.DictReader(io.StringIO(text))
     assert [float(row["faithfulness"]) for row in rows] == [50, 100, 50]
 
@@ -129,4 +132,6 @@ def test_what_is_not_several_seeds_is_refused(call, argument, message):
     for run, activation in [("a-1", "tanh"), ("a-2", "tanh"), ("a_relu", "relu")]:
         config = {"activation": activation, "seed": run}
         Path(run, "config.json").write_text(json.dumps(config))
-    assert message in call(tables_cli.main, argument, table="seeds", check=False).error
+    assert (
+        message in call(tables_command.main, argument, table="seeds", check=False).error
+    )

@@ -9,7 +9,8 @@ import pytest
 from scipy import stats
 
 from tests.test_reports_inputs import REFERENCES, SUMMARIES, decode_folder
-from tf_summ.reports import rouge, tables_cli
+from tf_summ.cli import tables_command
+from tf_summ.reports import rouge
 from tf_summ.scoring import bootstrap, perl
 
 
@@ -18,7 +19,7 @@ def rows(call):
     """A table's CSV rows, by system and what it is compared against."""
 
     def run(*args, **flags):
-        text = call(tables_cli.main, *args, format="csv", **flags).out
+        text = call(tables_command.main, *args, format="csv", **flags).out
         return {
             (row["system"], row["against"], row["source"].split(":")[0]): row
             for row in csv.DictReader(io.StringIO(text))
@@ -70,7 +71,7 @@ def test_equal_systems_do_not_differ(rows):
 def test_comparison_sorts_and_bolds_measured_and_published_rows_apart(call):
     decode_folder("best", REFERENCES)
     decode_folder("worst", ["z"] * 3, model="pg", demo=True)
-    text = call(tables_cli.main, "best", "worst").out
+    text = call(tables_command.main, "best", "worst").out
     lines = re.findall(r"^\|.*", text.split(": gains")[0], re.MULTILINE)[2:]
     table = [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines]
     measured, published = table[:3], table[3:]
@@ -81,7 +82,7 @@ def test_comparison_sorts_and_bolds_measured_and_published_rows_apart(call):
     bold = {cell for row in published for cell in row if "**" in cell}
     assert bold == {"**41.75**", "**19.47**", "**39.08**"}
     assert "generated demo corpus" in text
-    assert "published:" not in call(tables_cli.main, "best", "--nopublished").out
+    assert "published:" not in call(tables_command.main, "best", "--nopublished").out
 
 
 def test_faithfulness_is_a_column_of_measured_rows(call, rows):
@@ -101,11 +102,11 @@ def test_faithfulness_is_a_column_of_measured_rows(call, rows):
     assert figures["b", "a", "measured"] == figures["b", "", "measured"]
     assert {x for key, x in figures.items() if key[2] == "published"} == {""}
 
-    markdown = " ".join(call(tables_cli.main, "a").out.split())
+    markdown = " ".join(call(tables_command.main, "a").out.split())
     assert "| ROUGE-L | Faithfulness | Source |" in markdown
     assert "| 0.00 (0.00, 0.00) | measured" in markdown
     assert "| n/a | published" in markdown
-    latex = call(tables_cli.main, "a", format="latex").out
+    latex = call(tables_command.main, "a", format="latex").out
     assert "ROUGE-L & Faithfulness & Source" in latex
     assert "& 0.00 (0.00, 0.00) & measured" in latex
 
@@ -113,7 +114,7 @@ def test_faithfulness_is_a_column_of_measured_rows(call, rows):
 def test_faithfulness_needs_articles(call, rows):
     decode_folder("a", articles=[])
     assert rows("a")["a", "", "measured"]["faithfulness"] == ""
-    text = call(tables_cli.main, "a").out
+    text = call(tables_command.main, "a").out
     assert "Faithfulness" not in text
     assert "faithfulness were not measured" in text
 
@@ -152,7 +153,7 @@ def test_gcd_table_pairs_variants_that_differ_in_one_choice(rows):
 
 def test_doubtful_figures_come_with_warnings(call):
     decode_folder("a", articles=["One. Two. Three. Four.", "a . b .", "Five! Six?"])
-    result = call(tables_cli.main, "a", table="gcd")
+    result = call(tables_command.main, "a", table="gcd")
     for doubt in ("the whole of 2 of the", "under 30 documents", "No two systems"):
         assert doubt in result.out
         assert doubt in result.err
@@ -163,7 +164,7 @@ def test_runs_scored_with_other_arguments_are_refused(call, rows):
     decode_folder("b", model="pgc", rouge_args="-m -n 2")
     decode_folder("c", model="cal", rouge_args="-n 2 -l 100 -m")
     assert "-l" not in rows("a", "b")["pgc", "", "measured"]["scorer"]
-    error = call(tables_cli.main, "a", "c", check=False).error
+    error = call(tables_command.main, "a", "c", check=False).error
     assert "a with '-n 2 -m' and c with '-n 2 -l 100 -m'" in error
     anew = rows("a", "c", "--nopublished", rouge_args="-n 2")
     assert {row["scorer"] for row in anew.values()} == {"ROUGE-1.5.5 -n 2"}
@@ -180,7 +181,7 @@ def test_runs_scored_with_other_arguments_are_refused(call, rows):
     ],
 )
 def test_names_stay_text(call, name, format_, expected):
-    text = call(tables_cli.main, decode_folder(name), format=format_).out
+    text = call(tables_command.main, decode_folder(name), format=format_).out
     assert expected in text
     assert name not in text.replace(f"'{name}", "")
 

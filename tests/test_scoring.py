@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 from tests.test_reports_inputs import decode_folder
-from tf_summ.errors import UserError
-from tf_summ.scoring import cli, documents, perl, resources
+from tf_summ.cli import score_command
+from tf_summ.common.errors import UserError
+from tf_summ.scoring import documents, perl, resources
 from tf_summ.scoring.folder import DecodeFolder
 from tf_summ.scoring.score import DEFAULT_ARGS, percent
 
@@ -72,12 +73,12 @@ def test_folders_and_files_of_lines_agree(call):
     lines = "".join(f"<t> a b . </t> <t> c {number} . </t>\r\n" for number in range(11))
     Path("lines").write_bytes(lines.encode("utf-8-sig"))
     found = json.loads(
-        call(cli.main, "--json", decoded="folder", reference="lines").out
+        call(score_command.main, "--json", decoded="folder", reference="lines").out
     )
     assert (found["rouge_l_f_score"], found["documents"]) == (1, 11)
 
     Path("folder/4_decoded.txt").unlink()
-    result = call(cli.main, decoded="folder", reference="lines", check=False)
+    result = call(score_command.main, decoded="folder", reference="lines", check=False)
     assert "only one has document 4" in result.error
 
 
@@ -104,37 +105,37 @@ def half_true(call):
 
 
 def test_faithfulness_is_scored_wherever_there_are_articles(call, half_true):
-    lines = call(cli.main, half_true, "--lead3").out.splitlines()
+    lines = call(score_command.main, half_true, "--lead3").out.splitlines()
     assert [line.split()[-1] for line in lines[:3]] == [
         "Faithfulness",
         "50.00",
         "100.00",
     ]
     assert len(set(map(len, lines[:3]))) == 1
-    found = json.loads(call(cli.main, half_true, "--json", "--lead3").out)
+    found = json.loads(call(score_command.main, half_true, "--json", "--lead3").out)
     assert (found["faithfulness"], found["lead3"]["faithfulness"]) == (0.5, 1)
     assert DecodeFolder(Path(half_true)).faithfulness() == {"x": 0.5}
 
     paths = {"decoded": "x/decoded", "reference": "x/reference"}
     for args, flags in [([half_true], {}), ([], paths | {"articles": "x/articles"})]:
-        found = json.loads(call(cli.main, "--json", *args, **flags).out)
+        found = json.loads(call(score_command.main, "--json", *args, **flags).out)
         assert found["faithfulness"] == 0.5
-    assert "faithfulness" not in call(cli.main, **paths).out.lower()
-    assert "faithfulness" not in call(cli.main, "--json", **paths).out
+    assert "faithfulness" not in call(score_command.main, **paths).out.lower()
+    assert "faithfulness" not in call(score_command.main, "--json", **paths).out
 
 
 def test_only_articles_that_were_asked_for_must_match(call, half_true):
     Path("x/articles/000001_articles.txt").unlink()
-    result = call(cli.main, half_true)
+    result = call(score_command.main, half_true)
     assert "Faithfulness is left out" in result.err
     assert result.out.splitlines()[0].endswith("ROUGE-L")
-    result = call(cli.main, half_true, articles="x/articles", check=False)
+    result = call(score_command.main, half_true, articles="x/articles", check=False)
     assert "only one has document 1" in result.error
 
 
 def test_scoring_imports_no_tensorflow():
     code = (
-        "import sys; from tf_summ.scoring import cli, faithfulness;"
+        "import sys; from tf_summ.cli import score_command;"
         "assert faithfulness.Article('Bo ran.').doubts('Obama ran.');"
         "sys.exit('tensorflow' in sys.modules)"
     )
@@ -144,6 +145,6 @@ def test_scoring_imports_no_tensorflow():
 def test_sees_published_output(call, real_data):
     see = real_data / "see2017"
     result = call(
-        cli.main, decoded=see / "pointer-gen-cov", reference=see / "reference"
+        score_command.main, decoded=see / "pointer-gen-cov", reference=see / "reference"
     )
     assert result.out.splitlines()[1].split()[1:] == ["39.63", "17.34", "36.47"]

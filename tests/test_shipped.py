@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 import tf_summ as package
-from tf_summ import files
+from tf_summ.common import files
 from tf_summ.config import preset
-from tf_summ.run import RunFolder
+from tf_summ.runs.paths import SHIPPED
+from tf_summ.runs.run import RunFolder
 from tf_summ.scoring import documents, python
-from tf_summ.settings.places import SHIPPED
 
 ARTICLE = Path(__file__).parents[1] / "docs/article.txt"
 

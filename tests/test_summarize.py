@@ -9,7 +9,7 @@ import pytest
 
 import data_prep.cli
 import tf_summ as package
-from tf_summ import cli
+from tf_summ.cli import main_command
 
 TEXTS = [
     "A fire broke out at the school in Zoëville on Monday. "
@@ -27,7 +27,9 @@ def trained(tmp_path_factory, chunks):
     flags += " --select_by=loss --max_enc_steps=18"
     flags += " --min_dec_steps=8 --max_summary_steps=12"
     assert (
-        cli.main([f"--log_root={log}", f"--data_path={chunks}/train_*", *flags.split()])
+        main_command.main(
+            [f"--log_root={log}", f"--data_path={chunks}/train_*", *flags.split()]
+        )
         == 0
     )
     return log

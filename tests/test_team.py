@@ -13,18 +13,19 @@ import numpy as np
 import pytest
 
 from tests.test_training import SCRIPT, logged, tensors
-from tf_summ import files
+from tf_summ.common import files
 
 TWO_DEVICES = """
 import sys
-from tf_summ import cli, command
+from tf_summ.common import command
+from tf_summ.cli import main_command
 command.load_tensorflow()
 import tensorflow as tf
 cpu = tf.config.list_physical_devices("CPU")[0]
 tf.config.set_logical_device_configuration(
     cpu, [tf.config.LogicalDeviceConfiguration()] * 2
 )
-sys.exit(cli.main())
+sys.exit(main_command.main())
 """
 
 

@@ -12,11 +12,11 @@ import tensorflow as tf
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from tests import toys
-from tf_summ import files
+from tf_summ.common import files
 from tf_summ.config import preset
 from tf_summ.data.records import Pair
 from tf_summ.decoding.decoder import Decoder
-from tf_summ.run import RunFolder
+from tf_summ.runs.run import RunFolder
 from tf_summ.training import evaluation, schedule
 from tf_summ.training.step import TrainStep
 

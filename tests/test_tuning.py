@@ -2,8 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from tf_summ import cli, files
-from tf_summ.run import RunFolder
+from tf_summ.cli import main_command
+from tf_summ.common import files
+from tf_summ.runs.run import RunFolder
 from tf_summ.training import validation
 
 
@@ -35,7 +36,7 @@ def trials(monkeypatch):
 def test_cal_chooses_a_weight_an_epoch_and_a_penalty(call, tiny, trials):
     flags = tiny | {"model": "cal", "epochs": 1, "suppression_weights": "0.1,0.5"}
     flags["length_penalties"] = "0.8,1.4,1.2"
-    out = call(cli.tune, **flags).out
+    out = call(main_command.tune, **flags).out
     assert "--exp_name=cal_suppression0.1 now decodes step 5" in out
     assert {(config.beam_size, config.length_norm) for config in trials} == {
         (3, "mean"),
@@ -49,13 +50,18 @@ def test_cal_chooses_a_weight_an_epoch_and_a_penalty(call, tiny, trials):
     assert winner.trained_at > other.trained_at
 
     trials.clear()
-    assert call(cli.tune, **flags).out == out
+    assert call(main_command.tune, **flags).out == out
     assert not trials
 
 
 def test_gcd_chooses_an_epoch_by_loss_and_then_a_beam(call, tiny, trials):
     out = call(
-        cli.tune, model="gcd", select_by="loss", epochs=2, beam_sizes="4,5", **tiny
+        main_command.tune,
+        model="gcd",
+        select_by="loss",
+        epochs=2,
+        beam_sizes="4,5",
+        **tiny,
     ).out
     folder = RunFolder(Path("log/gcd"))
     assert [checkpoint.step for checkpoint in folder.epochs.all()] == [5, 10]
@@ -76,7 +82,8 @@ def test_a_trained_run_keeps_its_best_unless_it_is_from_before_coverage(
     best = min(rows[2:], key=lambda row: row["loss"])
     assert rows[0]["loss"] < best["loss"] < rows[-1]["loss"]
     assert (
-        f"decodes step {best['step']} " in call(cli.tune, model="pgc", beam_sizes=4).out
+        f"decodes step {best['step']} "
+        in call(main_command.tune, model="pgc", beam_sizes=4).out
     )
 
 
@@ -85,5 +92,5 @@ def test_a_trained_run_keeps_its_best_unless_it_is_from_before_coverage(
     [({"beam_sizes": "3,x"}, "give numbers"), ({"beam_sizes": "0"}, "at least 1")],
 )
 def test_a_bad_grid_is_refused_before_training(call, tiny, flags, message):
-    assert message in call(cli.tune, check=False, **tiny, **flags).error
+    assert message in call(main_command.tune, check=False, **tiny, **flags).error
     assert not Path("log").exists()

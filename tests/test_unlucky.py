@@ -14,7 +14,8 @@ import tensorflow as tf
 
 import tf_summ as package
 from tests.test_training import SCRIPT, logged
-from tf_summ import cli, files
+from tf_summ.cli import main_command
+from tf_summ.common import files
 from tf_summ.data import records
 from tf_summ.data.corpus import Corpus
 from tf_summ.data.records import Pair
@@ -28,7 +29,7 @@ def trained(tmp_path_factory, chunks):
     log = tmp_path_factory.mktemp("log")
     flags = "--hidden_dim=8 --emb_dim=6 --max_enc_steps=30 --max_dec_steps=4"
     flags += f" --max_steps=2 --log_root={log} --data_path={chunks}"
-    assert cli.main(flags.split()) == 0
+    assert main_command.main(flags.split()) == 0
     return log
 
 

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from tf_summ import hardware
 from tf_summ.config import Config
 from tf_summ.data import tokens
 from tf_summ.data.corpus import Corpus
 from tf_summ.data.records import Pair
 from tf_summ.data.vocab import PAD, START, STOP, Vocab
+from tf_summ.kernels import hardware
 
 # Each new shape costs a compilation, so lengths are padded to multiples of these.
 ARTICLE_BUCKET = 50

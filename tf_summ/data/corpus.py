@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
+from tf_summ.common.errors import UserError
 from tf_summ.data import records, tokens
 from tf_summ.data.records import Pair
 from tf_summ.data.vocab import Vocab
-from tf_summ.errors import UserError
 from tf_summ.text import styles
 
 log = logging.getLogger(__name__)

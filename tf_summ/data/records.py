@@ -9,8 +9,8 @@ from typing import BinaryIO, NamedTuple
 from google.protobuf.message import DecodeError
 from tensorflow.core.example import example_pb2
 
+from tf_summ.common.errors import UserError
 from tf_summ.data import tokens
-from tf_summ.errors import UserError
 
 MAX_RECORD_BYTES = 16 * 2**20
 _LENGTH = struct.Struct("<q")

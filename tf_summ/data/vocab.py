@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from tf_summ import files
+from tf_summ.common import files
+from tf_summ.common.errors import UserError
 from tf_summ.data import tokens
-from tf_summ.errors import UserError
 
 log = logging.getLogger(__name__)
 

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from tf_summ import hardware
 from tf_summ.config import Config
 from tf_summ.data.batcher import BATCH_SPEC, Article
 from tf_summ.data.vocab import START, STOP, UNK
 from tf_summ.decoding.blocking import NOTHING, banned
-from tf_summ.layers.compiling import Nest, compiled
+from tf_summ.kernels import hardware
+from tf_summ.kernels.compiling import Nest, compiled
 from tf_summ.layers.output import add_at
 from tf_summ.models.network import AnyNetwork
 

@@ -59,7 +59,7 @@ def decoding_settings(config: Config) -> dict[str, Any]:
     return {name: getattr(config, name) for name in [*always, *on]}
 
 
-class Summary(NamedTuple):
+class Decoded(NamedTuple):
     pair: Pair
     words: list[str]  # Without STOP.
     log_prob: float | None = None  # With STOP. An extract has none.
@@ -95,7 +95,7 @@ class Decoder:
 
     def __call__(
         self, pairs: Iterable[Pair], attention: bool = False
-    ) -> Iterator[Summary]:
+    ) -> Iterator[Decoded]:
         """Yields a summary for each pair, in order."""
         pairs = iter(pairs)
         while group := list(itertools.islice(pairs, self.batch_size)):
@@ -111,7 +111,7 @@ class Decoder:
             ):
                 ids = [id_ for id_ in output.target if id_ != STOP]
                 words = self.batcher.vocab.to_words(ids, output.oovs)
-                yield Summary(pair, words, log_prob, output.oovs, *trace)
+                yield Decoded(pair, words, log_prob, output.oovs, *trace)
 
     def _limited(self, ids: list[int], oovs: list[str]) -> list[int]:
         config = self.batcher.config

@@ -11,7 +11,7 @@ from tf_summ.data import tokens
 from tf_summ.data.batcher import BATCH_SPEC, Batcher
 from tf_summ.data.records import Pair
 from tf_summ.data.vocab import Vocab
-from tf_summ.decoding.decoder import Summary
+from tf_summ.decoding.decoder import Decoded
 from tf_summ.extraction.document import Document, Extract
 from tf_summ.extraction.limits import Limits
 from tf_summ.extraction.selection import Importance
@@ -34,7 +34,7 @@ class Extractor:
             network.importance, input_signature=[BATCH_SPEC.article], autograph=False
         )
 
-    def __call__(self, pairs: Iterable[Pair]) -> Iterator[Summary]:
+    def __call__(self, pairs: Iterable[Pair]) -> Iterator[Decoded]:
         """Yields a summary for each pair, in order."""
         pairs, limits = iter(pairs), self.batcher.config.limits
         while group := list(itertools.islice(pairs, self.batch_size)):
@@ -44,7 +44,7 @@ class Extractor:
             found = self.summaries(documents, limits)
             for pair, document, extracts in zip(group, documents, found, strict=True):
                 lines = [extract.words(document.tokens) for extract in extracts]
-                yield Summary(pair, [*itertools.chain(*lines)], lines=lines)
+                yield Decoded(pair, [*itertools.chain(*lines)], lines=lines)
 
     def summaries(
         self, documents: Sequence[Document], limits: Limits

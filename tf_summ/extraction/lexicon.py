@@ -4,7 +4,7 @@ import functools
 import re
 from pathlib import Path
 
-from tf_summ import files
+from tf_summ.common import files
 
 PATH = Path(__file__).with_name("parts_of_speech")
 _BRITISH_S = re.compile(r"(?<=\w{3}i)s(?=e[ds]?$|ing$|ations?$)")

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from tf_summ.kernels.compiling import Function, fused
 from tf_summ.layers.attention import MASKED, energy
 from tf_summ.layers.base import Initializer, Layer
-from tf_summ.layers.compiling import Function, fused
 from tf_summ.layers.dense import Affine
 
 

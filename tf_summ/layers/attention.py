@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from tf_summ.kernels.compiling import constant, fused, with_gradient
+from tf_summ.kernels.recurrence import shared
 from tf_summ.layers.base import Initializer, Layer
-from tf_summ.layers.compiling import constant, fused, with_gradient
 from tf_summ.layers.dense import Affine, weighted_sum
-from tf_summ.layers.recurrence import shared
 
 # Finite, so that no gradient through a masked softmax is NaN.
 MASKED = -1e30

@@ -7,8 +7,8 @@ from contextvars import ContextVar
 import tensorflow as tf
 
 from tf_summ.data.vocab import UNK
+from tf_summ.kernels.recurrence import shared
 from tf_summ.layers.base import Initializer, Layer
-from tf_summ.layers.recurrence import shared
 
 _product_dtype = ContextVar("product_dtype", default="float32")
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from tf_summ.kernels.compiling import Function, Nest
+from tf_summ.kernels.recurrence import scan, shared
 from tf_summ.layers.base import Initializer, Layer
-from tf_summ.layers.compiling import Function, Nest
 from tf_summ.layers.dense import Affine, side_by_side
-from tf_summ.layers.recurrence import scan, shared
 
 
 class LSTMState(NamedTuple):

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from tf_summ.kernels.compiling import compiled, with_gradient
 from tf_summ.layers.base import Initializer, Layer
-from tf_summ.layers.compiling import compiled, with_gradient
 from tf_summ.layers.dense import Affine
 
 

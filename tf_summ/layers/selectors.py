@@ -13,10 +13,10 @@ import tensorflow as tf
 from tf_summ.data.batcher import Article
 from tf_summ.data.vocab import PAD, START, STOP
 from tf_summ.extraction.selection import COUNTS
+from tf_summ.kernels.compiling import compiled
 from tf_summ.layers import tracking
 from tf_summ.layers.attention import general_context
 from tf_summ.layers.base import Initializer, Layer
-from tf_summ.layers.compiling import compiled
 from tf_summ.layers.dense import Affine
 from tf_summ.layers.lstm import BiLSTM
 from tf_summ.layers.output import first_places

@@ -1,7 +1,7 @@
 """The networks, behind one interface, and their losses."""
 
-from tf_summ import hardware
 from tf_summ.config import Config
+from tf_summ.kernels import hardware
 from tf_summ.layers.dense import products_in
 from tf_summ.models.cal import CAL
 from tf_summ.models.network import AnyNetwork

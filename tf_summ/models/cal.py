@@ -8,13 +8,13 @@ import tensorflow as tf
 
 from tf_summ.config import Config
 from tf_summ.data.batcher import Article
+from tf_summ.kernels.recurrence import scan
 from tf_summ.layers.association import WordAssociation, Words
 from tf_summ.layers.attention import Attention, Source, general_context
 from tf_summ.layers.dense import Affine, Embedding
 from tf_summ.layers.lstm import LSTMCell, LSTMState
 from tf_summ.layers.noise_coverage import Contexts, NoiseCoverage
 from tf_summ.layers.output import Features, PointerMixture, p_gen
-from tf_summ.layers.recurrence import scan
 from tf_summ.models.network import Network, initializers
 
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from tf_summ import hardware
 from tf_summ.data.batcher import Batch
-from tf_summ.layers.chunking import sum_in_chunks
+from tf_summ.kernels import hardware
+from tf_summ.kernels.chunking import sum_in_chunks
 from tf_summ.layers.output import Features
 from tf_summ.models.network import AnyNetwork
 from tf_summ.models.suppression import Counts, suppression_loss

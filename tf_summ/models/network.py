@@ -6,13 +6,13 @@ from typing import Any, Generic, TypeVar
 import keras
 import tensorflow as tf
 
-from tf_summ import hardware
 from tf_summ.config import Config
 from tf_summ.data.batcher import Article
+from tf_summ.kernels import hardware
+from tf_summ.kernels.recurrence import scan
 from tf_summ.layers.base import Initializer, Layer
 from tf_summ.layers.lstm import BiLSTM, LSTMState
 from tf_summ.layers.output import Features, PointerMixture
-from tf_summ.layers.recurrence import scan
 
 Memory = TypeVar("Memory")
 State = TypeVar("State")

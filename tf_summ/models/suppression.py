@@ -11,7 +11,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from tf_summ.data.batcher import Batch
-from tf_summ.layers.compiling import compiled, constant, with_gradient
+from tf_summ.kernels.compiling import compiled, constant, with_gradient
 from tf_summ.layers.output import (
     Features,
     PointerMixture,

@@ -9,9 +9,9 @@ import tensorflow as tf
 
 from tf_summ.config import Config
 from tf_summ.data.batcher import Article
+from tf_summ.kernels.compiling import compiled
 from tf_summ.layers import tracking
 from tf_summ.layers.attention import MASKED, general_context
-from tf_summ.layers.compiling import compiled
 from tf_summ.layers.dense import Affine, in_vocab, weighted_sum
 from tf_summ.layers.lstm import LSTMCell, LSTMState
 from tf_summ.layers.output import Features, PointerMixture, p_gen

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from tf_summ import files
+from tf_summ.common import files
+from tf_summ.common.errors import UserError
 from tf_summ.data import tokens
-from tf_summ.errors import UserError
 from tf_summ.reports import copying
 from tf_summ.reports.page import Copy, Step
 from tf_summ.text.spans import SHORTEST_PHRASE, copied_spans

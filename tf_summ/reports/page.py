@@ -30,7 +30,7 @@ class Step(NamedTuple):
     p_gen: float | None = None
 
 
-class Summary(NamedTuple):
+class SummaryPanel(NamedTuple):
     name: str
     text: str
     copies: Sequence[Copy] = ()  # Their places do not overlap, though sources may.
@@ -41,8 +41,8 @@ class Summary(NamedTuple):
 class Entry(NamedTuple):
     title: str
     article: str
-    summaries: Sequence[Summary]
-    reference: Summary | None = None
+    summaries: Sequence[SummaryPanel]
+    reference: SummaryPanel | None = None
 
 
 def render(title: str, entries: Sequence[Entry], notes: Sequence[str] = ()) -> str:
@@ -77,7 +77,7 @@ def _entry(number: int, entry: Entry, reference_lane: int) -> str:
     )
 
 
-def _article(text: str, lanes: dict[int, Summary]) -> Iterator[str]:
+def _article(text: str, lanes: dict[int, SummaryPanel]) -> Iterator[str]:
     """Pieces that the script finds by where they start, underlined for each copier."""
     copied = [(c.source, lane) for lane, each in lanes.items() for c in each.copies]
     attended = {
@@ -94,7 +94,7 @@ def _article(text: str, lanes: dict[int, Summary]) -> Iterator[str]:
         yield f'<span data-at="{piece.start}">{markup}</span>'
 
 
-def _summary(lane: int, summary: Summary) -> str:
+def _summary(lane: int, summary: SummaryPanel) -> str:
     sources = {copy.place: copy.source for copy in summary.copies}
     parts = []
     for piece in _pieces(range(len(summary.text)), list(sources)):
@@ -109,7 +109,7 @@ def _summary(lane: int, summary: Summary) -> str:
     )
 
 
-def _words(summary: Summary, stretch: range) -> Iterator[str]:
+def _words(summary: SummaryPanel, stretch: range) -> Iterator[str]:
     for piece in _pieces(stretch, [step.place for step in summary.steps]):
         markup = _text(summary.text, piece)
         if step := next((s for s in summary.steps if piece.start in s.place), None):

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tf_summ.command import Flag
-from tf_summ.errors import UserError
+from tf_summ.common.command import Flag
+from tf_summ.common.errors import UserError
 from tf_summ.scoring import bootstrap, python
 from tf_summ.scoring.folder import DecodeFolder
 from tf_summ.scoring.score import DEFAULT_ARGS

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from tf_summ.errors import UserError
+from tf_summ.common.errors import UserError
 from tf_summ.reports import measures, rouge, systems
 from tf_summ.reports.rouge import Estimate
 from tf_summ.reports.tables import Part, Row, Table, doubts

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tf_summ.command import Flag
+from tf_summ.common.command import Flag
+from tf_summ.common.errors import UserError
 from tf_summ.data import tokens
-from tf_summ.errors import UserError
 from tf_summ.reports.rouge import METRICS
 from tf_summ.scoring import documents
 from tf_summ.scoring.folder import DEMO_NOTICE, DecodeFolder

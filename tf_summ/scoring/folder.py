@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from tf_summ import files
-from tf_summ.errors import UserError
+from tf_summ.common import files
+from tf_summ.common.errors import UserError
 from tf_summ.scoring import documents, faithfulness
 from tf_summ.scoring.score import Score
 

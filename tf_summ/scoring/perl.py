@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pyrouge import Rouge155
 
-from tf_summ.errors import UserError
+from tf_summ.common.errors import UserError
 from tf_summ.scoring import resources
 from tf_summ.scoring.score import Score
 

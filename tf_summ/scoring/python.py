@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from tf_summ.errors import UserError
+from tf_summ.common.errors import UserError
 from tf_summ.scoring import bootstrap
 from tf_summ.scoring.score import DEFAULT_ARGS, Score
 from tf_summ.scoring.stemmer import stem

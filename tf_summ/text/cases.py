@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from tf_summ import files
+from tf_summ.common import files
 from tf_summ.text.article import RawArticle
 
 PATH = Path(__file__).with_name("cases")

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from tf_summ.errors import UserError
+from tf_summ.common.errors import UserError
 
 MAX_CHARACTERS = 1_000_000  # Of one text.
 _HEADER_LINES = 50

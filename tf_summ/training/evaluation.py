@@ -3,10 +3,10 @@
 import logging
 import math
 
-from tf_summ.checkpoints import Checkpoint
 from tf_summ.data.batcher import Batcher
 from tf_summ.data.corpus import Corpus
-from tf_summ.run import Run, RunFolder
+from tf_summ.runs.checkpoints import Checkpoint
+from tf_summ.runs.run import Run, RunFolder
 from tf_summ.training.reporting import Events, describe
 from tf_summ.training.schedule import Position
 from tf_summ.training.validation import Evaluator

@@ -5,27 +5,28 @@ import itertools
 import logging
 import math
 
-from tf_summ import files, hardware
-from tf_summ.checkpoints import Checkpoint, is_coverage
+from tf_summ.common import files
+from tf_summ.common.errors import UserError
 from tf_summ.config import preset
 from tf_summ.data import demo_corpus
 from tf_summ.data.batcher import Batch, Batcher
 from tf_summ.data.corpus import Corpus
-from tf_summ.errors import UserError
-from tf_summ.run import Run
+from tf_summ.kernels import hardware
+from tf_summ.runs.checkpoints import Checkpoint, is_coverage
+from tf_summ.runs.run import Run
 from tf_summ.training import schedule, signals
-from tf_summ.training.keeper import Keeper
+from tf_summ.training.distribution import Workers
+from tf_summ.training.monitor import Monitor
 from tf_summ.training.reporting import describe
 from tf_summ.training.schedule import Position
 from tf_summ.training.step import TrainStep
-from tf_summ.training.team import Team
 
 log = logging.getLogger(__name__)
 
 
-def train(run: Run, debug: bool = False, team: Team | None = None) -> None:
+def train(run: Run, debug: bool = False, team: Workers | None = None) -> None:
     """Trains up to the run's end. SIGINT or SIGTERM saves, then interrupts."""
-    team = team or Team.local()
+    team = team or Workers.local()
     if team.replicas > 1:
         log.info("Each batch is shared among %d devices.", team.replicas)
     lock = files.locked(run.folder.path) if team.is_chief else contextlib.nullcontext()
@@ -34,7 +35,7 @@ def train(run: Run, debug: bool = False, team: Team | None = None) -> None:
 
 
 def resume(
-    run: Run, coverage: bool, checkpoint: Checkpoint | None, team: Team | None = None
+    run: Run, coverage: bool, checkpoint: Checkpoint | None, team: Workers | None = None
 ) -> TrainStep:
     """A train step, with the weights and optimiser state that a checkpoint holds."""
     with team.strategy.scope() if team else contextlib.nullcontext():
@@ -61,7 +62,7 @@ def resume(
 
 
 class Trainer:
-    def __init__(self, run: Run, team: Team, debug: bool) -> None:
+    def __init__(self, run: Run, team: Workers, debug: bool) -> None:
         self.run = run
         self.team = team
         self.debug = debug
@@ -147,9 +148,9 @@ class Trainer:
     def _train(self, train_step: TrainStep, until: int) -> None:
         """Trains one network; coverage, when it starts, makes another."""
         config, team, size = self.run.config, self.team, len(self.corpus)
-        keeper = None
+        monitor = None
         if team.is_chief:
-            keeper = Keeper(
+            monitor = Monitor(
                 self.run, train_step, self.val_corpus, size, self.position, self.end
             )
             # Only a run that starts from another's weights has a checkpoint at step 0.
@@ -159,7 +160,7 @@ class Trainer:
                 and folder.trained_at
                 and not folder.best.current()
             ):
-                keeper.validate_start(self.position)
+                monitor.validate_start(self.position)
         step, epoch, example = self.position
         coming = self.batcher.epochs(self.corpus, epoch, example)
         plan = itertools.islice(coming, until - step)
@@ -174,8 +175,8 @@ class Trainer:
                 self._stop_unless_finite(figures, train_step, batch)
                 self.position = self.position.after(config.batch_size, size)
                 stop = team.any(interrupted.is_set())
-                if keeper:
-                    keeper.step(self.position, figures, tokens, until, stop)
+                if monitor:
+                    monitor.step(self.position, figures, tokens, until, stop)
                 if stop:
                     team.wait()  # A worker that left now would cut the save short.
                     log.info(

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from tf_summ import files
-from tf_summ.progress import Progress
-from tf_summ.run import RunFolder
+from tf_summ.common import files
+from tf_summ.common.progress import Progress
+from tf_summ.runs.run import RunFolder
 
 log = logging.getLogger(__name__)
 

@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
-from tf_summ.checkpoints import Checkpoint
 from tf_summ.config import Config
+from tf_summ.runs.checkpoints import Checkpoint
 
 WARM_UP = 100  # Steps.
 

@@ -6,13 +6,13 @@ import traceback
 import keras
 import tensorflow as tf
 
-from tf_summ import hardware
 from tf_summ.config import Config
 from tf_summ.data.batcher import BATCH_SPEC, Batch
-from tf_summ.layers.compiling import Nest, compiled
+from tf_summ.kernels import hardware
+from tf_summ.kernels.compiling import Nest, compiled
 from tf_summ.models.losses import batch_losses, batch_weight
 from tf_summ.models.network import AnyNetwork
-from tf_summ.training.team import Team
+from tf_summ.training.distribution import Workers
 
 Tensors = dict[str, tf.Tensor]
 
@@ -29,10 +29,10 @@ class TrainStep:
     by its share of the whole batch, so the cut changes nothing but rounding.
     """
 
-    def __init__(self, network: AnyNetwork, team: Team | None = None) -> None:
+    def __init__(self, network: AnyNetwork, team: Workers | None = None) -> None:
         """With a `team`, make the network and this in its strategy's scope."""
         self.network = network
-        self._team = team or Team()
+        self._team = team or Workers()
         self._weights = network.stored_weights()
         self._optimizer, self._slot_names = _optimizer(network.config)
         self._optimizer.build(list(self._weights.values()))

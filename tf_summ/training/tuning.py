@@ -10,15 +10,15 @@ import logging
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from tf_summ import files
-from tf_summ.checkpoints import Checkpoint
+from tf_summ.common import files
+from tf_summ.common.errors import UserError
 from tf_summ.config import Config, check
 from tf_summ.data.batcher import Batcher
 from tf_summ.data.corpus import Corpus
 from tf_summ.decoding import searches
 from tf_summ.decoding.decoder import decoding_settings
-from tf_summ.errors import UserError
-from tf_summ.run import Run, RunFolder
+from tf_summ.runs.checkpoints import Checkpoint
+from tf_summ.runs.run import Run, RunFolder
 from tf_summ.scoring.folder import DEMO_NOTICE
 from tf_summ.scoring.score import DEFAULT_ARGS
 from tf_summ.training import loop, validation

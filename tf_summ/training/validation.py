@@ -7,16 +7,16 @@ from typing import Any
 
 import tensorflow as tf
 
-from tf_summ import hardware
-from tf_summ.checkpoints import Store
 from tf_summ.config import Config
 from tf_summ.data.batcher import BATCH_SPEC, Batch, Batcher
 from tf_summ.data.corpus import Corpus
 from tf_summ.data.vocab import Vocab
 from tf_summ.decoding import searches
 from tf_summ.decoding.decoder import decoding_settings
+from tf_summ.kernels import hardware
 from tf_summ.models.losses import batch_losses
 from tf_summ.models.network import AnyNetwork
+from tf_summ.runs.checkpoints import Store
 from tf_summ.scoring import python
 
 Figures = dict[str, float]

@@ -1,0 +1,100 @@
+"""Draws the papers' figures, and prints the numbers behind those of copying.
+
+    eval/figures.py RUN_DIR ... DECODE_DIR ... --output=DIR
+    eval/figures.py PATH ... --reference=PATH --articles=PATH --output=DIR
+
+Runs give the validation curves. Decode folders, or other systems' folders or files of
+summaries, give the figures of copying; each is tested against the first.
+"""
+
+import logging
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from tf_summ.common import command, files
+from tf_summ.common.command import Arguments, Flag
+from tf_summ.common.errors import UserError
+from tf_summ.reports import copy_tables, copying, figures, grids, systems
+from tf_summ.scoring.folder import DEMO_NOTICE
+from tf_summ.text.spans import SHORTEST_PHRASE
+
+log = logging.getLogger(__name__)
+
+_FORMATS = ("png", "pdf", "svg")
+_FLAGS = [
+    Flag("output", "figures", "The folder to write to."),
+    Flag("format", "png", "The kind of file.", _FORMATS),
+    Flag("min_span", SHORTEST_PHRASE, "Fewest words of a span in Figure 4."),
+    *systems.FLAGS,
+]
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return command.run(_draw, __doc__, _FLAGS, argv, takes_paths=True)
+
+
+def _draw(arguments: Arguments) -> None:
+    values = arguments.values
+    if values["min_span"] < 1:
+        raise UserError(f"--min_span is {values['min_span']}, but must be at least 1.")
+    if not arguments.paths:
+        raise UserError("Give at least one run or decode folder; see --help.")
+    runs = [Path(path) for path in arguments.paths if _is_run(path)]
+    if runs:
+        _draw_validation(runs, values)
+    if decoded := [path for path in arguments.paths if not _is_run(path)]:
+        _draw_copying(systems.load(decoded, values, need_articles=True), values)
+
+
+def _is_run(path: str) -> bool:
+    return Path(path, "config.json").exists() or Path(path, "eval").is_dir()
+
+
+def _draw_validation(runs: list[Path], values: Mapping[str, Any]) -> None:
+    names = Counter(run.resolve().name for run in runs)
+    curves, notes = {}, []
+    for run in runs:
+        name = run.resolve().name if names[run.resolve().name] == 1 else str(run)
+        config = run / "config.json"
+        if config.exists() and files.read_json(config).get("demo"):
+            name, notes = f"{name} (demo)", [f"(demo) {DEMO_NOTICE}"]
+        metrics = run / "eval" / "metrics.jsonl"
+        curves[name] = files.read_rows(metrics)
+        if not curves[name] or not all("epoch" in row for row in curves[name]):
+            raise UserError(
+                f"{metrics} holds no validations by epoch; train with --val_path."
+            )
+    _save(figures.validation(curves), "validation", notes, values)
+
+
+def _draw_copying(outputs: systems.Outputs, values: Mapping[str, Any]) -> None:
+    articles = list(map(copying.words, outputs.articles))
+    texts = {system.name: system.summaries for system in outputs.systems}
+    texts[systems.REFERENCE] = outputs.references
+    copies = {name: copying.measure(each, articles) for name, each in texts.items()}
+    phrases = {name: each.at_least(values["min_span"]) for name, each in copies.items()}
+
+    notes = [f"{len(articles):,} documents.", *outputs.warnings]
+    span_notes = [
+        f"Spans of {values['min_span']} or more words: mean ± standard deviation, and "
+        "p of Welch's t-test against the first system.",
+        *notes,
+    ]
+    boxes = figures.span_boxes(phrases, copy_tables.span_captions(phrases))
+    _save(figures.copied_ngrams(copies), "copied_ngrams", notes, values)
+    _save(boxes, "copied_spans", span_notes, values)
+    _save(figures.novel_and_repeated(copies), "novel_and_repeated", notes, values)
+    print(grids.markdown(copy_tables.spans(phrases, span_notes)))
+    print(grids.markdown(copy_tables.rates(copies)), end="")
+
+
+def _save(
+    figure: Figure, name: str, notes: Sequence[str], values: Mapping[str, Any]
+) -> None:
+    path = Path(values["output"]).expanduser() / f"{name}.{values['format']}"
+    figures.save(figure, path, notes)
+    log.info("Wrote %s.", path)

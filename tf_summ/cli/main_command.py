@@ -1,0 +1,133 @@
+"""Trains, evaluates and runs summarisers.
+
+    tf-summ --mode=train --model=gcd --data_path='chunked/train_*'
+    tf-summ --mode=eval
+    tf-summ --mode=decode --beam_size=10
+    tf-summ --mode=summarize --input=article.txt
+    tf-summ --mode=export --export_dir=model
+
+A setting comes from its flag, else from the run, else from the preset.
+"""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+from tf_summ.cli.score_command import ROUGE_FLAGS
+from tf_summ.common import command
+from tf_summ.common.command import Arguments, Flag
+from tf_summ.common.errors import UserError
+from tf_summ.config import Config, check
+
+_RUN_FLAGS = [
+    Flag("log_root", "log", "The folder of runs."),
+    Flag("exp_name", "", "The run. By default the model's name, or the last trained."),
+    Flag("vocab_path", "", "A new run's vocabulary. By default `vocab` near the data."),
+]
+_MODE_FLAGS = [
+    Flag(
+        "mode",
+        "train",
+        "What to do.",
+        ("train", "eval", "decode", "summarize", "export"),
+    ),
+    Flag("init_from", "", "Start a new run from this run's weights, or 'shipped'."),
+    Flag("checkpoint", "", "best, latest or a step. By default best, else latest."),
+    Flag("single_pass", True, "Eval and decode once; 0 watches a run for ever."),
+    Flag("save_attention", False, "Keep each article's attention and p_gen."),
+    *ROUGE_FLAGS,
+    Flag("input", "-", "To summarize: a text file, table or folder; - for stdin."),
+    Flag("article_column", "article", "To summarize: the column of a table."),
+    Flag("output_format", "text", "Of the summaries.", ("text", "jsonl", "html")),
+    Flag("export_dir", "", "Where export writes its SavedModel."),
+    Flag("convert_to_coverage_model", False, "Add coverage to the latest checkpoint."),
+    Flag("restore_best_model", False, "Make the best checkpoint the latest."),
+    Flag("debug", False, "Show TensorFlow's logs, and the source of an inf or NaN."),
+]
+
+_TUNE_USAGE = """Chooses an epoch and the rules of search as the papers do.
+
+    eval/tune.py --model=cal --data_path='chunked/train_*'
+
+It trains what is missing, with any of train mode's settings, and resumes by itself.
+"""
+_TUNE_FLAGS = [
+    Flag(
+        "suppression_weights",
+        ",".join(str(n / 10) for n in range(1, 12)),
+        "A run for each, if the model has that loss.",
+    ),
+    Flag(
+        "length_penalties",
+        ",".join(str(n / 10) for n in range(7, 18)),
+        "To try under --length_norm=wu.",
+    ),
+    Flag("beam_sizes", "3,4,5,6", "To try otherwise."),
+    Flag("lead_bonuses", "0,0.05,0.1,0.2", "To try under --search=extract."),
+]
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return command.run(_main, __doc__, with_settings(_MODE_FLAGS), argv)
+
+
+def tune(argv: Sequence[str] | None = None) -> int:
+    return command.run(_tune, _TUNE_USAGE, with_settings(_TUNE_FLAGS), argv)
+
+
+def with_settings(table: list[Flag]) -> list[Flag]:
+    return [*table, *_RUN_FLAGS, *map(_flag, dataclasses.fields(Config))]
+
+
+def _flag(field: "dataclasses.Field[Any]") -> Flag:
+    doc, choices = field.metadata["doc"], field.metadata.get("choices", ())
+    return Flag(field.name, getattr(Config, field.name), doc, choices)
+
+
+def _main(arguments: Arguments) -> None:
+    given, mode = arguments.given, arguments.values["mode"]
+    if mode != "summarize" and "input" in given:
+        raise UserError("--input is for --mode=summarize; the others read --data_path.")
+    if mode != "train" and "init_from" in given:
+        raise UserError("--init_from is for training; name a run with --exp_name.")
+    if mode == "train" and given.get("single_pass"):
+        raise UserError("--single_pass is for eval and decode; leave it out to train.")
+    # Catches values out of range before the seconds that TensorFlow takes to load.
+    check(given)
+
+    command.load_tensorflow(quiet=not given.get("debug"))
+    from tf_summ.cli import modes
+
+    modes.run_mode(mode, given)
+
+
+def _tune(arguments: Arguments) -> None:
+    given = arguments.given
+    check(given)
+    weights = _numbers(arguments, "suppression_weights", float)
+    penalties = _numbers(arguments, "length_penalties", float)
+    beams = _numbers(arguments, "beam_sizes", int)
+    bonuses = _numbers(arguments, "lead_bonuses", float)
+
+    command.load_tensorflow()
+    from tf_summ.kernels import hardware
+    from tf_summ.runs import settings
+    from tf_summ.training import tuning
+
+    run = settings.for_training({"keep_epochs": True} | given)
+    settled = "suppression_weight" in given or not run.config.suppression_weight
+    if settled and "suppression_weights" not in given:
+        weights = []
+    grid = tuning.Grid(weights, penalties, beams, bonuses)
+    with hardware.used(given):
+        print(tuning.tune(run, grid, given.get("val_examples", 0)))
+
+
+def _numbers(arguments: Arguments, name: str, kind: type) -> list[Any]:
+    text = arguments.values[name]
+    try:
+        return list(dict.fromkeys(map(kind, text.split(","))))
+    except ValueError:
+        raise UserError(
+            f"--{name} is {text}; give numbers with commas between."
+        ) from None

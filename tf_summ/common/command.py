@@ -1,0 +1,123 @@
+"""What all commands share: flags, logging, and mistakes told in one line."""
+
+import ctypes
+import logging
+import os
+import platform
+import sys
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, NamedTuple
+
+from absl import flags
+
+from tf_summ.common.errors import UserError
+
+_DEFINE: dict[type, Callable[..., object]] = {
+    bool: flags.DEFINE_bool,
+    int: flags.DEFINE_integer,
+    float: flags.DEFINE_float,
+    str: flags.DEFINE_string,
+    list: flags.DEFINE_multi_string,  # Each use of the flag adds a value.
+}
+
+
+class Flag(NamedTuple):
+    name: str
+    default: bool | int | float | str | list[str]  # Its type is the flag's.
+    doc: str
+    choices: Collection[str] = ()
+
+
+class Arguments(NamedTuple):
+    given: dict[str, Any]  # The flags that were given a value.
+    values: dict[str, Any]  # Those, and the defaults of the rest.
+    paths: list[str]  # What was no flag.
+
+
+def run(
+    main: Callable[[Arguments], None],
+    usage: str | None,
+    table: Sequence[Flag],
+    argv: Sequence[str] | None,
+    takes_paths: bool = False,
+) -> int:
+    """Calls `main` with `argv` parsed, and returns the exit status."""
+    argv = sys.argv[1:] if argv is None else argv
+    parser = flags.FlagValues()
+    for name, default, doc, choices in table:
+        doc = f"<{'|'.join(choices)}>: {doc}" if choices else doc
+        _DEFINE[type(default)](
+            name, default, doc, flag_values=parser, module_name="Flags"
+        )
+    if {"-h", "--help", "--helpfull", "--helpshort"} & set(argv):
+        print(usage, parser.get_help(include_special_flags=False), sep="")
+        return 0
+
+    log = logging.getLogger("tf_summ")
+    log.handlers = [logging.StreamHandler()]
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        paths = parser(["", *argv])[1:]
+        if paths and not takes_paths:
+            raise UserError(
+                f"Unexpected argument '{paths[0]}'; write flags as --name=value, and "
+                "put a glob in quotes."
+            )
+        values = parser.flag_values_dict()
+        given = {n: v for n, v in values.items() if parser[n].present and v != ""}
+        for name, _, _, choices in table:
+            if choices and name in given and given[name] not in choices:
+                allowed = ", ".join(choices)
+                raise UserError(
+                    f"--{name} is {given[name]}, but must be one of {allowed}."
+                )
+        main(Arguments(given, {f.name: f.default for f in table} | given, paths))
+    except (UserError, flags.Error) as error:
+        log.error("error: %s", error)
+        return 1
+    except BrokenPipeError:
+        # The reader has left; Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except OSError as error:
+        log.error("error: %s: %s.", error.filename or "output", error.strerror or error)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def load_tensorflow(quiet: bool = True) -> None:
+    """Imports TensorFlow as a command wants it. Library code never calls this."""
+    # A step frees and takes thousands of buffers; this allocator keeps their pages.
+    os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
+    # So that eval or decode can share a GPU with a trainer.
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    stderr = os.dup(2)
+    try:
+        if quiet:
+            os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+            # Its libraries print as they load, before they read that level.
+            with open(os.devnull, "wb") as null:
+                os.dup2(null.fileno(), 2)
+        import tensorflow as tf
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
+    if quiet:
+        tf.get_logger().setLevel("ERROR")
+    _keep_small_buffers()
+
+
+def _keep_small_buffers() -> None:
+    """XLA takes scratch from malloc in every step of a recurrence.
+
+    Left alone, glibc maps fresh pages each time, which costs a quarter of a step.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        m_trim_threshold, m_mmap_threshold = -1, -3
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(m_mmap_threshold, 8 << 20)
+        mallopt(m_trim_threshold, 32 << 20)

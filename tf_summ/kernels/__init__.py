@@ -1,0 +1,1 @@
+"""What makes the layers fast. Nothing here changes a result beyond rounding."""

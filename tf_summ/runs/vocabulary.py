@@ -1,0 +1,69 @@
+"""Which vocabulary a run uses, and whether the flags agree with it."""
+
+import logging
+from pathlib import Path
+
+from tf_summ.common import files
+from tf_summ.common.errors import UserError
+from tf_summ.config import Config, Flags
+from tf_summ.data import records
+from tf_summ.data.vocab import DEFAULT_PATH, Vocab
+from tf_summ.runs.run import RunFolder
+
+log = logging.getLogger(__name__)
+
+
+def own(flags: Flags, saved: Flags, folder: RunFolder) -> Vocab | None:
+    """The run's copy, which the flags must agree with."""
+    if "model" not in saved:
+        return None
+    vocab = Vocab.load(folder.vocab_file)
+    size = flags.get("vocab_size", saved["vocab_size"])
+    if size not in (saved["vocab_size"], len(vocab)):
+        flag = "vocab_size"
+    elif "vocab_path" in flags and _given_vocab(flags, size).words != vocab.words:
+        flag = "vocab_path"
+    else:
+        return vocab
+    raise UserError(
+        f"--{flag}={flags[flag]} contradicts the {len(vocab):,} words of "
+        f"{folder.vocab_file}; leave the flag out, or give another --exp_name."
+    )
+
+
+def _given_vocab(flags: Flags, size: int) -> Vocab:
+    return Vocab.load(Path(flags["vocab_path"]).expanduser(), size)
+
+
+def find(flags: Flags, saved: Flags, folder: RunFolder, config: Config) -> Vocab:
+    if copy := own(flags, saved, folder):
+        return copy
+    data = records.require(config.data_path, "data_path") if config.data_path else []
+    folders = data[0].absolute().parents[:2] if data else ()
+    nearby = [path for each in folders if (path := each / "vocab").is_file()]
+    if "vocab_path" in flags:
+        vocab = _given_vocab(flags, config.vocab_size)
+    elif saved and not nearby:
+        raise UserError(f"{folder.path} holds no vocabulary; give its --vocab_path.")
+    else:
+        path = nearby[0] if nearby else DEFAULT_PATH
+        log.info("Vocabulary: %s.", path)
+        vocab = Vocab.load(path, config.vocab_size)
+    if saved:
+        _check_imported_vocab(vocab, saved["vocab_size"], folder)
+    return vocab
+
+
+def _check_imported_vocab(vocab: Vocab, size: int, folder: RunFolder) -> None:
+    fits = len(vocab) == size
+    if fits and folder.metadata_file.exists():
+        # The original writes its words there as CSV, which quotes some of them.
+        listed = files.read_text(folder.metadata_file).split("\n")
+        fits = all(
+            a == b or '"' in a for a, b in zip(vocab.words, listed, strict=False)
+        )
+    if not fits:
+        raise UserError(
+            f"{folder.path} was trained on {size:,} words, and not on the "
+            f"{len(vocab):,} that were loaded; check --vocab_path and --vocab_size."
+        )

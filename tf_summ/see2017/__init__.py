@@ -1,0 +1,1 @@
+"""All that exists only for the files and habits of See et al.'s code."""
