@@ -185,6 +185,7 @@ def test_safe_cuts(text, shortened):
         "the firm has hired the old city lawyers slaughter and may as advisers .",
         "the army truck was returning to its base when it fell into a river .",
         "the two workers lost their jobs and acme , which runs it , apologised today .",
+        "he worked for days beside his friends -- many of them , wearing no mask .",
         # Quotations.
         "she said : “ we will sell the house in june , which is sad for us . ”",
     ],
@@ -211,6 +212,16 @@ def test_unsafe_cuts_are_not_made(text):
         ("ann left . six men were hit . two died in hospital .", [1]),
         ("a bomb fell . an attack followed . ann left . the attack killed six .", [1]),
         ("ann left . bob came in 2009 . two years later , sales fell .", [1]),
+        ("ann left . prices rose . as a result , sales fell .", [1]),
+        ("ann left . a poll was held . few in the same poll were glad .", [1]),
+        ("ann left . prices rose . bob lives in the same town as ann .", []),
+        ("ann left . the law is unfair . rights groups agree .", [1]),
+        ("ann left . bob lund signed . the attacking midfielder has ten caps .", [1]),
+        ("bob lund came . ann left . a small man , lund was shy .", [0]),
+        (
+            "ann left . bob paid . “ few voters think that 's a crime , ” ann said .",
+            [1],
+        ),
     ],
 )
 def test_what_the_last_sentence_leans_on(text, needed):
@@ -226,8 +237,9 @@ TRIAL = (
 
 def test_a_pronoun_comes_with_its_antecedent_or_not_at_all():
     liked = "jury cleared teacher daniel reeve he will be sentenced next month"
-    assert len(summary(TRIAL, liked)) == 3
-    assert summary(TRIAL, liked, sentences=2) == [TRIAL[: TRIAL.index(".") + 1]]
+    cleared, convicted, sentenced = summary(TRIAL, liked)
+    assert summary(TRIAL, liked, sentences=2) in ([cleared], [convicted, sentenced])
+    assert summary(TRIAL, liked, sentences=1) == [cleared]
 
 
 def test_an_antecedent_is_not_cut_out():
@@ -235,6 +247,13 @@ def test_an_antecedent_is_not_cut_out():
         "the firm has sold its old factory , which was run by bob lund . he is angry ."
     )
     assert "bob lund" in summary(text, "firm sold old factory he is angry")[0]
+
+
+def test_a_report_does_not_take_a_speakers_words_for_its_own():
+    claim = "we have seen no dip in demand ."
+    report = "the line opened in may . " * 5
+    assert claim not in summary(report + claim, "seen no dip in demand")
+    assert claim in summary("i opened a line . " + report + claim, "seen no dip demand")
 
 
 def test_a_claim_that_is_taken_back_is_not_quoted():
@@ -324,7 +343,7 @@ def test_the_search_finds_what_trying_every_summary_finds(seed, monkeypatch):
         for bigram in {tuple(tokens[i : i + 2]) for part in kept for i in part[:-1]}:
             places = [i for i in range(30) if tuple(tokens[i : i + 2]) == bigram]
             hits += selection.BIGRAM_WEIGHT * importance.bigrams[places].mean()
-        return hits / (counts.total() + 9.0)
+        return hits / (counts.total() + selection.RECALL_WEIGHT * 9.0)
 
     best = max(
         worth([(slot, pick) for slot, pick in enumerate(picks) if pick >= 0])

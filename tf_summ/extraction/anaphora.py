@@ -23,7 +23,8 @@ FOLLOWS_ON = shortening.CONNECTIVES | word_set(
     this that these those such both neither either another other others each then
     instead also still otherwise nevertheless nonetheless therefore thus hence
     consequently similarly likewise later afterwards there here or nor which because
-    plus additionally further finally first second
+    plus additionally further finally first second indeed again yes unless besides
+    anyway nowhere worse
     """
 )
 # "the move" stands for a whole earlier statement, which need not have the word.
@@ -39,6 +40,14 @@ DEMONSTRATIVES = word_set("this these those such")
 _ORGANISATIONS = word_set(
     "company firm group club site website charity agency bank airline party band"
 )
+# Writers use these in place of a name, as in "the winger has 14 caps".
+_ROLES = word_set(
+    """
+    midfielder striker defender winger forward goalkeeper keeper batsman bowler star
+    actor actress singer rapper model presenter comedian teenager youngster veteran
+    champion international pensioner billionaire tycoon author
+    """
+)
 _RELATIVE_ADJECTIVES = word_set(
     "resulting ensuing subsequent remaining other same latter rest second third"
 )
@@ -53,8 +62,15 @@ _DESCRIPTION = re.compile(
     r"|(?:mother|father)(?: - |-)of(?: - |-)\w+)"
     r" (?:,|'s|is|was|has|had|will|said|says|who|told|also|\w+ed) "
 )
-_RELATIVE_TIME = re.compile(
-    r"\bat the (?:same )?time(?! of| when)|\bat that (?:point|time)|\bsince then\b"
+# Phrases that tie a sentence to the one before, by reasoning or by time.
+_LINK = re.compile(
+    r"^(?:as a (?:result|consequence)|in (?:fact|turn|response|other words|contrast)"
+    r"|by (?:contrast|comparison|then)|for (?:example|instance)|on the other hand"
+    r"|after (?:all|that)|even so|if so|if not) ,"
+    r"|\b(?:in|of|from|to|by|at|with) the same (?!\S+ (?:as|that|where|when)\b)"
+    # Their verb has lost its object, as in "rights groups agree".
+    r"|\b(?:agrees?|disagrees?|disagreed|concurs?|(?:who|that) (?:are|is|do|did)) \.$"
+    r"|\bat the (?:same )?time(?! of| when)|\bat that (?:point|time)|\bsince then\b"
     r"|^(?:\S+ ){0,3}(?:minute|hour|day|week|month|year|moment)s? (?:later|earlier)\b"
     r"|\b(?:that|the next|the following) (?:same )?(?:day|night|morning|evening|year)\b"
 )
@@ -112,13 +128,13 @@ def is_assent(sentence: Sentence) -> bool:
 def _follows_on(sentence: Sentence) -> bool:
     start = shortening.opening(sentence.words)
     words, quoted = sentence.words[start:], sentence.quoted[start:]
-    if _RELATIVE_TIME.search(" ".join(words)):
+    if _LINK.search(" ".join(words)):
         return True
     if words[0] == "the" and _RELATIVE_ADJECTIVES.intersection(words[1:2]):
         return True
     if any(quoted) and _says_little(sentence):
         return True
-    if words[0] in ("yes", "no") and words[1:2] == [","]:
+    if words[:2] == ["no", ","]:
         return True
     # As in "two died", of some who have just been named.
     if (tag(words[0]) == "CD" or words[0] in _QUANTIFIERS) and any(
@@ -131,12 +147,22 @@ def _follows_on(sentence: Sentence) -> bool:
             word in DEMONSTRATIVES
             or (not index and word in FOLLOWS_ON)
             or (quoted[index] and word in ("it", "that") and words[index - 1] in "“‘")
+            or (quoted[index] and _is_about_that(words, index))
         )
         if is_pointer and not _FIXED_PHRASE.match(" ".join(words[index : index + 5])):
             return True
         if word == "the" and index < 4 and _is_label(words, index + 1):
             return True
     return False
+
+
+def _is_about_that(words: Sequence[str], index: int) -> bool:
+    """As in "i doubt that 's true", where "that" opens no relative clause."""
+    return (
+        words[index] == "that"
+        and words[index + 1 : index + 2] in (["'s"], ["is"], ["was"], ["."], [","])
+        and not lexicon.is_noun(words[index - 1])
+    )
 
 
 def _says_little(sentence: Sentence) -> bool:
@@ -207,17 +233,21 @@ def _definite_subjects(words: Sequence[str]) -> Iterator[str]:
     """The nouns of an opening "the attack" and of a closing ", the bank said"."""
     start = shortening.opening(words)
     stop = next(
-        (i for i in range(start + 2, len(words)) if tag(words[i]) not in _NOUNS), 0
+        (i for i in range(start + 2, len(words)) if not _is_common_noun(words[i])), 0
     )
     if (
         words[start] == "the"
         and stop
-        and tag(words[stop - 1]) in _NOUNS
+        and _is_common_noun(words[stop - 1])
         and not (words[stop] in ("of", "who", "-") or lexicon.is_name(words[stop]))
     ):
         yield words[stop - 1]
     if words[-5:-3] == [",", "the"] and words[-2] in lexicon.SPEECH:
         yield words[-3]
+
+
+def _is_common_noun(word: str) -> bool:
+    return tag(word) in _NOUNS or word in _ROLES
 
 
 def _introduction(
@@ -231,6 +261,8 @@ def _introduction(
             if _INDEFINITE.intersection(words[max(0, index - 3) : index]):
                 return [Antecedent(earlier, frozenset([index]))]
     first = _first_mention(sentences, number, head)
+    if not first and head in _ROLES:
+        return [_namer(sentences, number, HE | SHE)]
     if first or head not in _ORGANISATIONS:
         return first
     # "the firm" is the latest one named, unless that is what the story is about.
@@ -243,6 +275,11 @@ def _introduction(
 def _full_name(sentences: Sequence[Sentence], number: int) -> list[Antecedent]:
     """For a subject that is only a surname, the sentence that says who that is."""
     words = sentences[number].words[shortening.opening(sentences[number].words) :]
+    if words[0] in ("a", "an") and "," in words:
+        # As in "a tiny man with a great eye , cole was ...".
+        after_commas = [i + 1 for i, word in enumerate(words[:-2]) if word == ","]
+        verbs = (i for i in after_commas if grammar.is_surely_verb(words[i + 1]))
+        words = words[next(verbs, 0) :]
     name, following = [*words[words[0] in _TITLES :], "", ""][:2]
     if tag(name) != "PERSON" or lexicon.is_name(following) or following == "-":
         return []

@@ -27,6 +27,8 @@ from tf_summ.extraction.selection import Importance, Option, Slot
 SHORTLIST = 12
 # A sentence that needs more earlier ones than this is not worth its length.
 MOST_ANTECEDENTS = 3
+# A text whose writer says "I" or "we" does so within this many sentences.
+REPORT_OPENING = 5
 # A summary has at most this share of a text's words, unless that is under SHORT.
 SHARE, SHORT = 0.5, 65
 # In a meeting the news is what was decided, wherever that comes.
@@ -88,6 +90,9 @@ class Document:
         self._prose = [
             s for n, s in enumerate(self.body) if not furniture.is_caption(s, not n)
         ] or self.body
+        # In a report, "we" outside quotation marks is a speaker who has lost them.
+        personal = list(map(furniture.is_in_first_person, self._prose[:REPORT_OPENING]))
+        self._is_report = not (is_dialogue or any(personal))
         self._needs = functools.cache(self._find_needs)
         self._is_statement = functools.cache(self._can_quote)
 
@@ -183,8 +188,11 @@ class Document:
         sentence = self._prose[number]
         if not self._english:
             return sentence.closed
-        retracted = anaphora.is_retracted(self._prose, number)
-        return furniture.is_statement(sentence) and not retracted
+        return (
+            furniture.is_statement(sentence)
+            and not anaphora.is_retracted(self._prose, number)
+            and not (self._is_report and furniture.is_in_first_person(sentence))
+        )
 
     def _find_needs(self, number: int) -> list[Antecedent]:
         if not self._english:

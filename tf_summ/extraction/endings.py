@@ -71,6 +71,8 @@ def early_ends(sentence: Sentence, bare: list[int]) -> Iterator[int]:
             _is_detachable(kept, tail)
             and not sentence.quoted[bare[place]]
             and kept.count("(") == kept.count(")")
+            # What follows a lone dash is often no clause, so a part of it says nothing.
+            and kept.count("--") % 2 == 0
             and _can_end(kept, tail)
             and grammar.is_whole_clause(kept)
         ):

@@ -122,6 +122,18 @@ def _lacks_subject(words: Sequence[str]) -> bool:
     )
 
 
+def is_in_first_person(sentence: Sentence) -> bool:
+    """Whether its own words have an "I" or a "we" that nobody is said to speak."""
+    narration = sentence.narration
+    is_personal = not {"we", "our", "my", "me"}.isdisjoint(narration) or any(
+        word == "i" and grammar.is_surely_verb(after) and not lexicon.is_name(before)
+        for before, word, after in zip(
+            ["", *narration], narration, narration[1:], strict=False
+        )
+    )
+    return is_personal and lexicon.SPEECH.isdisjoint(narration)
+
+
 def is_statement(sentence: Sentence) -> bool:
     """Whether it is a whole sentence that asserts something, and says who does."""
     words, narration = sentence.words, sentence.narration
