@@ -20,11 +20,14 @@ setup(
     },
     install_requires=[
         "absl-py>=2.1",
+        "beautifulsoup4>=4.13",  # For its decoding of bytes.
+        "filelock>=3.30",
         "huggingface_hub>=1",
         "keras>=3.16,<4",
         "markdown-it-py>=3",
         "matplotlib>=3.10",
         "numpy>=2",
+        "openpyxl>=3.1",
         "protobuf",
         "pyarrow>=17",
         "pyrouge==0.1.3",  # We override parts of it that are private.

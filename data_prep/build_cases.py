@@ -22,7 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _build(arguments: Arguments) -> None:
     paths = list(map(Path, arguments.paths))
     if not paths or not all(map(tables.is_table, paths)):
-        raise UserError("Give CSV, JSON Lines or Parquet files of cased articles.")
+        raise UserError("Give CSV, JSON, Parquet or Excel files of cased articles.")
     command.load_tensorflow()
     from tf_summ.text import article, cases
 

@@ -13,13 +13,14 @@ from data_prep import sources, splits
 from tf_summ.common import command
 from tf_summ.common.command import Arguments, Flag
 from tf_summ.common.errors import UserError
-from tf_summ.text import styles, tables
+from tf_summ.text import styles
 
+_SPLIT_CHOICES = (*splits.SPLITS, splits.RANDOM)
 _FLAGS = [
-    Flag("input", [], "A .story, .tgz, .csv, .jsonl or .parquet file, or a folder"),
+    Flag("input", [], "A .story, a .tgz of them, a table, or a folder"),
     Flag("output", "data", "The folder to write to."),
-    Flag("split", "", "Put all input into this split.", splits.SPLITS),
-    Flag("url_lists", "", "Split stories by this folder's all_{train,val,test}.txt."),
+    Flag("split", "", "Put all input into one split, or reshuffle it.", _SPLIT_CHOICES),
+    Flag("url_lists", "", "Split and order by this folder's all_{train,val,test}.txt."),
     Flag("seed", 111, "Of the random 90:5:5 split, used when nothing else decides."),
     Flag("token_style", styles.DEFAULT, "How tokens are spelled.", styles.STYLES),
     Flag("article_column", "article", "A table's column of articles."),
@@ -41,8 +42,6 @@ def _main(arguments: Arguments) -> None:
         )
     url_lists = None
     if values["url_lists"]:
-        if not paths or any(map(tables.is_table, paths)):
-            raise UserError("--url_lists splits only stories; give those as --input.")
         url_lists = splits.UrlLists(Path(values["url_lists"]).expanduser())
 
     command.load_tensorflow()

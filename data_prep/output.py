@@ -22,7 +22,7 @@ VOCAB_SIZE = 200_000
 def draft(folder: Path, splits: Collection[str], style: str) -> Iterator[Path]:
     """Gives a hidden folder, whose files move up into `folder` if all goes well."""
     unfinished = folder / ".unfinished"
-    with files.locked(folder), contextlib.ExitStack() as undo:
+    with files.locked(folder), files.writing(folder), contextlib.ExitStack() as undo:
         _check_free(folder, splits, style)
         shutil.rmtree(unfinished, ignore_errors=True)  # What a killed run left.
         unfinished.mkdir()

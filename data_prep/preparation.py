@@ -25,13 +25,13 @@ class Job:
     folder: Path
     style: str
     columns: tuple[str, str]
-    split: str  # Of all input, if not empty.
+    split: str  # Of all input; or `splits.RANDOM`; or empty.
     url_lists: splits.UrlLists | None
     seed: int
 
     def run(self, paths: list[Path]) -> None:
         """Prepares the sources in `paths`, or the download if there are none."""
-        wanted = [self.split] if self.split else splits.SPLITS
+        wanted = [self.split] if self.split in splits.SPLITS else splits.SPLITS
         skipped: Counter[str] = Counter()
         lacking: Counter[str] = Counter()
         with output.draft(self.folder, wanted, self.style) as draft:
@@ -57,6 +57,8 @@ class Job:
                 "warning: nothing fell to %s; fill a split with --split=%s.",
                 *(" or ".join(empty), empty[0]),
             )
+        if not paths and not self.url_lists:
+            log.info("The rows are in the Hub's order; --url_lists gives See et al.'s.")
         kept = Counter({split: writer.pairs[split] for split in wanted})
         print(f"Kept {_tally(kept)}; {writer.tokens:,} {self.style} tokens.")
         if lacking.total():
@@ -64,14 +66,11 @@ class Job:
         print(f"Skipped {_tally(skipped)}.")
 
     def _stories(self, paths: list[Path]) -> Iterator[Story]:
-        named = splits.by_file_name(paths)
+        found = {path: sources.read(path, self.columns) for path in paths}
         if not self.split and not self.url_lists:
-            how = "by file name" if named else f"at random, with --seed={self.seed}"
-            log.info("Splitting %s.", how)
-        for path in paths:
-            split = self.split or named.get(path, "")
-            for story in sources.read(path, self.columns):
-                yield story._replace(split=split)
+            return splits.as_named(found)
+        split = "" if self.split == splits.RANDOM else self.split
+        return (s._replace(split=split) for each in found.values() for s in each)
 
 
 def _with_progress(stories: Iterable[_T], verb: str) -> Iterator[_T]:

@@ -1,7 +1,7 @@
+import errno
 import hashlib
 import http.server
 import io
-import json
 import os
 import subprocess
 import sys
@@ -9,21 +9,13 @@ import tarfile
 import threading
 from pathlib import Path
 
-import pyarrow
 import pytest
-from pyarrow import parquet
 
-from data_prep import cli, download, preparation
+from data_prep import cli, download, preparation, sources, splits
+from tests.table_samples import CSV, JSONL, as_parquet, save
 from tf_summ.common import files
-from tf_summ.common.errors import UserError
 from tf_summ.data import records, tokens
 from tf_summ.data.records import Pair
-from tf_summ.text import tables
-
-COLUMNS = ("article", "highlights")
-ROWS = [('Zoë said "go, now"; she left.', "One\nTwo"), ("Второй.", "")]
-CSV = 'article,highlights\n"Zoë said ""go, now""; she left.","One\nTwo"\nВторой.,\n'  # noqa: RUF001
-JSONL = "".join(json.dumps(dict(zip(COLUMNS, r, strict=True))) + "\n" for r in ROWS)
 
 
 @pytest.fixture
@@ -31,22 +23,9 @@ def prep(call):
     return lambda *args, **flags: call(cli.main, *args, **flags)
 
 
-def save(name, content):
-    path = Path(name)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return path
-
-
 def numbered(count):
     rows = (f"Story {i} is here.,Point {i}\n" for i in range(count))
     return "article,highlights\n" + "".join(rows)
-
-
-def as_parquet(rows):
-    buffer = io.BytesIO()
-    parquet.write_table(pyarrow.table(list(zip(*rows, strict=True)), COLUMNS), buffer)
-    return buffer.getvalue()
 
 
 def as_archive(members):
@@ -70,68 +49,6 @@ def articles(split, folder="data"):
 
 def listing(folder="data"):
     return sorted(set(os.listdir(folder)) - {".lock"})
-
-
-TABLES = {
-    "plain.csv": CSV,
-    "bom and spaces.CSV": "\ufeff" + CSV,
-    "crlf.csv": CSV.replace('"\n', '"\r\n').replace("s\n", "s\r\n"),
-    "semicolons.csv": CSV.replace("e,h", "e;h")
-    .replace('","', '";"')
-    .replace(".,", ".;"),
-    "tabs.tsv": CSV.replace("e,h", "e\th").replace('","', '"\t"').replace(".,", ".\t"),
-    "header.csv": CSV.replace("article,highlights", '" Article ", HIGHLIGHTS'),
-    "title.csv": 'Our "news", by article\n\n' + CSV,
-    "blank.csv": CSV.replace('Two"\n', 'Two"\n\n,\n  \narticle,highlights\n'),
-    "plain.jsonl": JSONL,
-    "untidy.jsonl": "\ufeff\r\n" + JSONL.replace("article", "Article"),
-    "lists.jsonl": JSONL.replace('"One\\nTwo"', '["One", "Two"]').replace(
-        ': ""', ": null"
-    ),
-    "plain.parquet": as_parquet(ROWS),
-}
-
-
-@pytest.mark.parametrize("name", TABLES)
-def test_tables_as_people_save_them(tmp_path, name):
-    path = save(tmp_path / name, TABLES[name])
-    assert list(tables.read(path, COLUMNS)) == ROWS
-    assert list(tables.read(path, ["highlights"])) == [row[1:] for row in ROWS]
-
-
-@pytest.mark.parametrize(
-    "text", ['article\nA, b\n""\n\nC\n', 'id,article\n1,"A, b"\n2,\n\n3,C\n']
-)
-def test_an_empty_text_keeps_its_row(tmp_path, text):
-    path = save(tmp_path / "a.csv", text)
-    assert list(tables.read(path, ["article"])) == [("A, b",), ("",), ("C",)]
-
-
-BAD_TABLES = {
-    "latin.csv": ("article,highlights\né,b".encode("latin-1"), "is not UTF-8"),
-    "wide.csv": (CSV.encode("utf-16"), "is not UTF-8"),
-    "empty.csv": ("", "is empty"),
-    "other.csv": ("text;gist\na;b", r"no column 'article' among \['text', 'gist'\]"),
-    "twice.csv": ("article,Article,highlights\n", "two columns are named 'article'"),
-    "comma.csv": (CSV + "a, b,c\n", "line 5: the header has 2 cells, but this row 3"),
-    "break.csv": (CSV + "a\nb,c\n", "line 5: the header has 2 cells, but this row 1"),
-    "quote.csv": (CSV + 'a,"b\nc,d\n', "line 5: unexpected end of data"),
-    "long.csv": (CSV + "a" * 1_000_001 + ",b", "line 5: .*over 1,000,000 characters"),
-    "long.jsonl": (JSONL.replace("One", "a" * 10**6), "line 1: 'highlights' is over"),
-    "cut.jsonl": (JSONL[:-9], "line 2: .*one JSON object a line"),
-    "array.json": ("[]", "line 1 is no object"),
-    "key.jsonl": (JSONL + '{"article": ""}', "line 3: no column 'highlights'"),
-    "number.jsonl": (JSONL.replace(': ""', ": 7"), "line 2: 'highlights' holds 7"),
-    "half.jsonl": (JSONL.replace("One", r"\ud83d"), "is not UTF-8"),
-    "cut.parquet": (as_parquet(ROWS)[:-9], "is damaged or not Parquet"),
-}
-
-
-@pytest.mark.parametrize("name", BAD_TABLES)
-def test_a_bad_table_is_named_with_its_cause(tmp_path, name):
-    content, message = BAD_TABLES[name]
-    with pytest.raises(UserError, match=f"{name}.*{message}"):
-        list(tables.read(save(tmp_path / name, content), COLUMNS))
 
 
 def test_stories_follow_the_original(prep):
@@ -202,7 +119,7 @@ def test_url_lists_give_the_split_and_the_order(prep, train_list, train, skipped
     assert articles("val") == ["c ."]
     assert articles("train") == train
     assert f"Skipped {skipped}1 named like an earlier story)." in result.out
-    assert f"not in the input, such as {name('lost')}" in result.err
+    assert f"not in the input, such as {name('lost')[:40]}" in result.err
     assert sorted(os.listdir()) == ["a.tgz", "data", "lists", "more"]
     assert not Path("../up").exists()
 
@@ -214,6 +131,83 @@ def test_a_data_set_that_is_split_already_stays_so(prep):
     assert result.out.startswith("Kept 32 (30 train, 2 val)")
     assert "1 without highlights" in result.out
     assert "nothing fell to test" in result.err
+
+
+def test_url_lists_order_a_table_by_its_ids(prep):
+    rows = (f"{hashlib.sha1(url.encode()).hexdigest()},{url} .,x\n" for url in "abcd")
+    save("test.csv", "id,article,highlights\n" + "".join(rows))
+    save("lists/all_test.txt", "c\r\na\r\n".encode("utf-16"))
+    save("lists/all_val.txt", "d\n")
+    prep(input="test.csv", url_lists="lists")
+    assert list(map(articles, splits.SPLITS)) == [["b ."], ["d ."], ["c .", "a ."]]
+
+
+def own_splits(*inputs):
+    paths = [path for name in inputs for path in sources.find(Path(name))]
+    found = {path: sources.read(path, ["article", "highlights"]) for path in paths}
+    return {story.article[0]: story.split for story in splits.as_named(found)}
+
+
+def save_named(names):
+    """Saves an article in each place; its text is the place's name."""
+    for name in names:
+        table = f"article,highlights\n{name},x\n"
+        save(f"dev/{name}", name if name.endswith(".story") else table)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("news_train.csv", "news_val.csv", "news_test.csv"),
+        ("Training Data.csv", "newsDev.tsv", "news.TEST.v2.csv"),
+        ("train1.csv", "latest-valid (1).csv", "testset.csv"),
+        ("train/a.story", "cnn/validation/b.story", "test/train_crash.story"),
+    ],
+)
+def test_names_keep_splits(tmp_path, monkeypatch, names):
+    monkeypatch.chdir(tmp_path)
+    save_named(names)
+    save("dev/~$open.xlsx", "Excel keeps this beside an open workbook.")
+    expected = dict(zip(names, splits.SPLITS, strict=True))
+    assert own_splits("dev") == expected
+    assert own_splits(*(f"dev/{name}" for name in names)) == expected
+
+
+def test_a_column_or_an_archive_keeps_splits(tmp_path):
+    table = save(tmp_path / "a.csv", "article,highlights,Split\na,x,train\nb,x,dev\n")
+    archive = save(tmp_path / "c.tgz", as_archive({"set/test/c.story": "c"}))
+    assert own_splits(table, archive) == {"a": "train", "b": "val", "c": "test"}
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [
+        (["train.csv", "val.csv", "test.csv", "more.csv"], "but not dev/more.csv"),
+        (["news.csv", "test.csv"], "but not dev/news.csv"),
+        (["dev_train.csv", "dev_test.csv"], "names more than one split"),
+        (["train/a.story", "b.story"], "but not the rest"),
+    ],
+)
+def test_doubt_about_splits_is_an_error(prep, names, message):
+    save_named(names)
+    assert message in prep(input="dev", check=False).error
+    assert prep(input="dev", split="random").out.startswith(f"Kept {len(names)} (")
+
+
+def test_a_lone_split_is_divided_with_a_warning(prep):
+    save("test.csv", numbered(100))
+    assert "to keep it whole, give --split=test" in prep(input="test.csv").err
+    assert len(articles("train")) > 80
+
+
+def test_a_full_disk_is_named_and_leaves_nothing(prep, monkeypatch):
+    def fail(*args):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(records, "write", fail)
+    save("a.csv", CSV)
+    assert "Cannot write data: No space left" in prep(input="a.csv", check=False).error
+    assert listing() == []
 
 
 def test_splits_can_be_added_but_nothing_is_overwritten(prep):
@@ -257,7 +251,8 @@ def test_an_interrupted_run_leaves_nothing(prep, monkeypatch, moment):
         ({"input": "a.txt"}, "--input=a.txt is not a .story"),
         ({"input": "a.csv", "split": "dev"}, "--split is dev"),
         ({"input": "a.csv", "token_style": "ptb"}, "one of corenlp3, corenlp4"),
-        ({"input": "a.csv", "url_lists": "."}, "splits only stories"),
+        ({"input": "b.csv", "url_lists": "lists"}, "row has no 'id'"),
+        ({"input": "ids.csv", "url_lists": "lists"}, "is the SHA-1 of a URL in lists"),
         ({"input": "a.story", "url_lists": "."}, "has no all_val.txt"),
         ({"input": "a.story", "url_lists": ".", "split": "val"}, "would mix"),
         ({"input": "a.story"}, "a.story is not UTF-8"),
@@ -270,7 +265,11 @@ def test_an_interrupted_run_leaves_nothing(prep, monkeypatch, moment):
 def test_mistakes_get_one_line_and_leave_no_data(prep, flags, message):
     save("a.txt", "")
     save("a.csv", "article,highlights\n")
-    save("a.story", "café".encode("latin-1"))
+    save("a.story", b"\x89PNG\r\n\x1a\n\0\0")
+    save("b.csv", CSV)
+    save("ids.csv", "id,article,highlights\n1,A,B\n")
+    save("lists/all_val.txt", "a")
+    save("lists/all_test.txt", "b")
     save("long.story", "a " * 500_001)
     save("cut.tgz", as_archive({"a.story": "A"})[:-4])
     save("other.tgz", as_archive({"a.txt": "A"}))

@@ -85,17 +85,24 @@ def test_a_folder_and_standard_input(tf_summ, expected, monkeypatch):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("café".encode("latin-1"), "not UTF-8"),
+        (bytes(range(256)), "not UTF-8"),
         ("a".encode("utf-16-le"), "not UTF-8"),
         (b"a " * 500_001, "over 1,000,000"),
     ],
-    ids=["latin-1", "utf-16", "long"],
+    ids=["binary", "utf-16 without a mark", "long"],
 )
 def test_bad_files_are_named(tf_summ, content, message):
     Path("a.txt").write_bytes(content)
     assert (
         f"a.txt is {message}" in tf_summ("summarize", input="a.txt", check=False).error
     )
+
+
+def test_a_piped_table(tf_summ, expected, monkeypatch):
+    piped = "".join(json.dumps({"article": text}) + "\n" for text in TEXTS)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(piped.encode())))
+    lines = tf_summ("summarize", input_format="jsonl").out.splitlines()
+    assert lines == [summary.text for summary in expected]
 
 
 def test_a_demo_run_gives_way_to_the_shipped_model(tmp_path, monkeypatch):

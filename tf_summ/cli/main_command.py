@@ -37,6 +37,7 @@ _MODE_FLAGS = [
     Flag("save_attention", False, "Keep each article's attention and p_gen."),
     *ROUGE_FLAGS,
     Flag("input", "-", "To summarize: a text file, table or folder; - for stdin."),
+    Flag("input_format", "", "text, story, csv, tsv, json, jsonl, parquet or xlsx."),
     Flag("article_column", "article", "To summarize: the column of a table."),
     Flag("output_format", "text", "Of the summaries.", ("text", "jsonl", "html")),
     Flag("export_dir", "", "Where export writes its SavedModel."),

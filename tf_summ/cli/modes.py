@@ -89,7 +89,9 @@ def summarize(flags: Flags) -> None:
     from tf_summ.inference.summarizer import Summarizer
 
     inputs = summarize.read(
-        flags.get("input", "-"), flags.get("article_column", "article")
+        flags.get("input", "-"),
+        flags.get("article_column", "article"),
+        flags.get("input_format", ""),
     )
     run = settings.for_decoding(flags)
     summarizer = Summarizer(run, settings.checkpoint(run, flags))

@@ -5,17 +5,19 @@ import logging
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from tf_summ.common import files
 from tf_summ.common.errors import UserError
 from tf_summ.inference.summarizer import Summarizer
 from tf_summ.reports import page
-from tf_summ.text import language, markup, tables
+from tf_summ.text import compressed, language, markup, stories, tables
 from tf_summ.text.grounding import DESCRIPTIONS
 from tf_summ.text.readable import Summary
 
 log = logging.getLogger(__name__)
+
+INPUT_FORMATS = ("text", "story", *tables.FORMATS)
 
 
 class Input(NamedTuple):
@@ -29,36 +31,68 @@ class Input(NamedTuple):
         return file if self.row is None else f"{file}, row {self.row}"
 
 
-def read(source: str, column: str) -> list[Input]:
-    """All inputs, so that a bad one is named before any time is spent."""
-    if source == "-":
-        if sys.stdin.isatty():
-            raise UserError("Give --input, or pipe an article in.")
-        text = files.decode(sys.stdin.buffer, "Standard input", tables.MAX_CHARACTERS)
-        return [Input(text, source)]
-    path = Path(source).expanduser()
-    paths = [path]
-    if path.is_dir():
-        paths = sorted(p for p in path.glob("[!.]*") if p.is_file())
-    if not (inputs := [item for each in paths for item in _inputs(each, column)]):
+def read(source: str, column: str, input_format: str = "") -> list[Input]:
+    """All inputs, so that a bad one is named before any time is spent.
+
+    Without an `input_format`, a file's name tells it, and standard input is text.
+    """
+    if input_format and input_format not in INPUT_FORMATS:
+        raise UserError(
+            f"--input_format is {input_format}, but must be one of "
+            f"{', '.join(INPUT_FORMATS)}."
+        )
+    if source != "-":
+        inputs = [
+            item
+            for path in _paths(Path(source).expanduser())
+            for item in _from_path(path, column, input_format)
+        ]
+    elif sys.stdin.isatty():
+        raise UserError("Give --input, or pipe an article in.")
+    else:
+        inputs = list(_from_stream(sys.stdin.buffer, source, column, input_format))
+    if not inputs:
         raise UserError(f"--input={source} holds no articles.")
     return inputs
 
 
-def _inputs(path: Path, column: str) -> Iterator[Input]:
-    if path.suffix == ".bin":
+def _paths(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    return [child for child in files.children(path) if child.is_file()]
+
+
+def _from_path(path: Path, column: str, input_format: str) -> Iterator[Input]:
+    suffix = compressed.inner_suffix(path)
+    if suffix == ".bin" and not input_format:
         raise UserError(
             f"{path} is prepared data; give it to --mode=decode as --data_path."
         )
-    if tables.is_table(path):
-        for row, (text,) in enumerate(tables.read(path, [column]), 1):
-            yield Input(text, str(path), row)
+    by_name = "story" if suffix == ".story" else tables.format_of(path)
+    with compressed.opened(path) as file:
+        yield from _from_stream(file, str(path), column, input_format or by_name)
+
+
+def _from_stream(
+    file: IO[bytes], source: str, column: str, input_format: str
+) -> Iterator[Input]:
+    name = "Standard input" if source == "-" else source
+    if input_format in tables.FORMATS:
+        rows = tables.read_stream(file, name, input_format, [column])
+        for row, (text,) in enumerate(rows, 1):
+            yield Input(text, source, row)
         return
-    text = files.read_text(path, tables.MAX_CHARACTERS)
+    with files.as_text(file, name) as reader:
+        text = reader.read(tables.MAX_CHARACTERS + 1)
+    # Before the length, as "shorten it" is the wrong advice for a long table.
+    if not input_format and (likely := tables.likely_format(text, column)):
+        raise UserError(
+            f"{name} looks like a table; give --input_format={likely}, or "
+            "--input_format=text if it is one article."
+        )
+    files.check_length(text, name, tables.MAX_CHARACTERS)
     # A story's own summary must not be there to copy.
-    yield Input(
-        text.partition("@highlight")[0] if path.suffix == ".story" else text, str(path)
-    )
+    yield Input(stories.parse(text)[0] if input_format == "story" else text, source)
 
 
 def summarize(summarizer: Summarizer, inputs: list[Input], output_format: str) -> None:
