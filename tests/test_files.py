@@ -33,6 +33,11 @@ def test_the_sample_may_end_inside_a_character(monkeypatch, encoding):
         assert decode((mark + text).encode(encoding)) == text
 
 
+def test_a_stray_nul_is_no_junk():
+    text = "A long enough text. " * 9 + "\0"
+    assert decode(text.encode()) == text
+
+
 def test_binary_junk_is_refused():
     samples = [random.Random(seed).randbytes(100) for seed in range(50)]
     for data in [*samples, bytes(9), b"\xff\xd8\xff\xe0\x00\x10JFIF", b"\x81"]:

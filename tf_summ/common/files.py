@@ -66,11 +66,12 @@ def as_text(file: IO[bytes], name: object) -> Iterator[IO[str]]:
     if (
         encoding == "latin-1"
         or (encoding == "cp1252" and _BINARY.search(text))
-        or (encoding == "utf-8" and "\0" in text)
+        # Exports leave a stray NUL, but UTF-16 without its mark is full of them.
+        or (encoding == "utf-8" and text.count("\0") > len(text) / 100)
     ):
         raise UserError(
-            f"{name} is not UTF-8 or Windows-1252 text, nor UTF-16 with a byte-order "
-            "mark; save it as UTF-8 text."
+            f"{name} is not UTF-8, Windows-1252 or UTF-16 with a byte-order mark: it "
+            "is binary, or in another encoding. Save it as UTF-8 text."
         )
     if encoding == "cp1252":
         log.warning(
