@@ -58,6 +58,15 @@ def test_equals_perl_on_odd_texts(args, count):
     assert python.score(*texts, args) == perl.score(*texts, args)
 
 
+@pytest.mark.parametrize("args", [*ARGS, "-n 2 -m -f B", "-n 3 -l 9 -f B"])
+def test_equals_perl_with_several_references(args):
+    source = random.Random(args)
+    summaries = odd_texts(source, 150)
+    references = [odd_texts(source, source.randint(1, 4)) for _ in summaries]
+    texts = summaries, references
+    assert python.score(*texts, args) == perl.score(*texts, args)
+
+
 def test_stems_invented_words_as_perl_does():
     """Two endings on one base match only if stemming makes them the same."""
     source = random.Random(0)
@@ -95,7 +104,7 @@ def test_equals_perl_on_the_whole_test_set(real_data, name, args):
 
 
 @pytest.mark.parametrize(
-    "args", ["-n 2 -w 1.2", "-c 90", "-n x", "-l -1", "-n 2 stray"]
+    "args", ["-n 2 -w 1.2", "-c 90", "-f C", "-n x", "-l -1", "-n 2 stray"]
 )
 def test_arguments_that_only_perl_has_are_refused(args):
     with pytest.raises(UserError, match="--scorer=perl"):
@@ -107,6 +116,23 @@ def test_the_api_refuses_what_would_misalign():
         tf_summ.rouge("a b", "a c")
     with pytest.raises(ValueError, match="2 summaries and 1 references"):
         tf_summ.rouge(["a", "b"], ["a"])
+
+
+@pytest.mark.parametrize("bad", [None, float("nan"), 3, b"a", {"a": 1}, "a \ud83d"])
+def test_the_api_names_an_item_that_is_no_text(bad):
+    for texts, place in [
+        ((["a", bad], ["a", "b"]), r"summaries\[1\] "),
+        ((["a", "b"], ["a", bad]), r"references\[1\] "),
+        ((["a"], [["a", bad]]), r"references\[0\]\[1\] "),
+    ]:
+        with pytest.raises(UserError, match=place):
+            tf_summ.rouge(*texts)
+
+
+def test_the_api_takes_several_references_but_not_none():
+    assert tf_summ.rouge(["a b"], [("a b", "c d")])["rouge_1_f_score"] == 0.5
+    with pytest.raises(UserError, match="empty list"):
+        tf_summ.rouge(["a"], [[]])
 
 
 def test_python_stands_in_only_where_perl_is_missing(monkeypatch):

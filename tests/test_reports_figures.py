@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.test_reports_inputs import decode_folder
 from tf_summ.cli import figures_command
 from tf_summ.common import files
-from tf_summ.reports import copying, figures
+from tf_summ.reports import colours, copying, figures
 from tf_summ.text.spans import copied_spans
 
 ARTICLE = copying.words("The cat , a tabby , sat on the mat . The dog sat down .")
@@ -66,10 +66,40 @@ def test_figure_2_marks_the_best_epochs():
         {"epoch": 1.0, "loss": 3.0, "rouge_2": 0.25},
         {"epoch": 2.0, "loss": 2.0, "rouge_2": 0.125},
     ]
-    panels = figures.validation({"run": rows}).axes
+    panels = figures.validation({"run": rows}, ["red"]).axes
     assert [panel.get_ylabel() for panel in panels] == ["Loss per token", "ROUGE-2 F1"]
     assert panels[1].lines[0].get_xydata().tolist() == [[1, 25], [2, 12.5]]
     assert [panel.lines[1].get_xdata()[0] for panel in panels] == [2, 1]
+
+
+@pytest.mark.parametrize("epochs", [[0.1, 0.3], [1], [1, 2], [0.5, 2.5], [1, 35]])
+def test_epochs_have_whole_ticks(epochs):
+    rows = [{"epoch": epoch, "loss": 2.0, "rouge_1": 0.1} for epoch in epochs]
+    for panel in figures.validation({"run": rows}, ["red"]).axes:
+        low, high = panel.get_xlim()
+        ticks = [tick for tick in panel.get_xticks() if low <= tick <= high]
+        assert len(ticks) >= 2
+        assert all(tick == round(tick) for tick in ticks)
+        assert low < min(epochs) <= max(epochs) < high
+
+
+def test_a_system_keeps_its_colour_in_every_figure(call, monkeypatch):
+    drawn = {}
+    monkeypatch.setattr(figures, "save", lambda f, p, _: drawn.update({p.stem: f}))
+    for run in ("undecoded", "pg", "gcd"):
+        files.write_rows(Path(run, "eval/metrics.jsonl"), [{"epoch": 1, "loss": 2}])
+    folders = ["see", "gcd/x", "pg/x"]
+    for folder in folders:
+        decode_folder(folder, model=folder.split("/")[0])
+    call(figures_command.main, "undecoded", "pg", "gcd", *folders)
+    pairs = {
+        (text.get_text(), patch.get_facecolor())
+        for figure in drawn.values()
+        for legend in figure.legends
+        for text, patch in zip(legend.get_texts(), legend.get_patches(), strict=True)
+    }
+    assert len(pairs) == len(dict(pairs)) == len(set(dict(pairs).values())) == 5
+    assert len(set(colours.of_systems(30))) == 30
 
 
 def test_one_command_draws_all_with_names_as_text_and_demos_marked(call):

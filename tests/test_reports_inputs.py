@@ -56,8 +56,8 @@ def remove(pattern):
             "only one has document 0",
         ),
         (
-            lambda: decode_folder("b", reference=REFERENCES[::-1]),
-            "references in a/reference and b/reference differ, first in document 0",
+            lambda: decode_folder("b", reference=["z", *REFERENCES[1:]]),
+            "references in a/reference and b/reference differ, with only 2 in common",
         ),
         (lambda: decode_folder("b", articles=["z"]), "articles in a/articles and b/"),
     ],

@@ -8,7 +8,7 @@ import pytest
 from tests.test_reports_inputs import decode_folder
 from tf_summ.cli import report_command
 from tf_summ.common import files
-from tf_summ.reports import page
+from tf_summ.reports import grids, page
 
 
 def sections(markup):
@@ -60,10 +60,13 @@ def test_text_stays_text():
     summary = page.SummaryPanel(
         odd, odd, [page.Copy(range(2, 9), range(1, 8))], note=odd
     )
-    markup = page.render(odd, [page.Entry(odd, odd, [summary], summary)], [odd])
+    summary = summary._replace(scores={odd: 1}, warnings=[odd])
+    grid = grids.Grid(odd, [odd], [[[grids.Cell(odd, odd, bold=True)]]], [odd])
+    markup = page.render(odd, [page.Entry(odd, odd, [summary], summary)], [odd], grid)
     assert markup.count("<script") == 1
     [section] = sections(markup)
     assert text(section) == odd * 8
+    assert json.loads(section.get("data-facts")) == [[odd, {odd: 1}, [odd]]]
     assert not re.search(r"src=|url\(|https?:", markup)  # It fetches nothing.
 
 
@@ -80,6 +83,24 @@ def test_a_page_of_decode_folders(call):
     ]
     assert list(map(text, section.iter("h3"))) == ["Reference", "gcd (demo)"]
     assert "ROUGE-1 44.4, ROUGE-2 28.6, ROUGE-L 44.4" in text(section)
+
+
+def test_the_page_opens_with_scores_of_all_and_has_each_documents_facts(call):
+    story = "the dog did not bark . it slept ."
+    decode_folder(
+        "a", ["the dog did bark .", "it slept ."], ["it slept"] * 2, [story] * 2
+    )
+    call(report_command.main, "a", max_examples=1)
+    markup = Path("report.html").read_text(encoding="utf-8")
+    table = ElementTree.fromstring(re.search("<table>.*</table>", markup)[0])
+    _, ours, lead = ([text(cell) for cell in row] for row in table.iter("tr"))
+    assert (ours[0], lead[0], ours[5]) == ("a", "Lead-3", "measured on 2 documents")
+    assert float(ours[1].split()[0]) == pytest.approx(50, abs=2)
+    assert markup.index("<table>") < markup.index("<main>")
+    [section] = written()
+    zeros = {"ROUGE-1": 0, "ROUGE-2": 0, "ROUGE-L": 0}
+    assert json.loads(section.get("data-facts")) == [["a", zeros, ["negation"]]]
+    assert "Warnings: negation" in text(section)
 
 
 @pytest.mark.parametrize(("stripped", "attended"), [(True, "c"), (False, "<b>")])

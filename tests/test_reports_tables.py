@@ -152,7 +152,7 @@ def test_gcd_table_pairs_variants_that_differ_in_one_choice(rows):
 
 
 def test_doubtful_figures_come_with_warnings(call):
-    decode_folder("a", articles=["One. Two. Three. Four.", "a . b .", "Five! Six?"])
+    decode_folder("a", articles=["one two three", "a . b .", "five ; six"])
     result = call(tables_command.main, "a", table="gcd")
     for doubt in ("the whole of 2 of the", "under 30 documents", "No two systems"):
         assert doubt in result.out

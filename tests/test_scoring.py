@@ -136,6 +136,7 @@ def test_only_articles_that_were_asked_for_must_match(call, half_true):
 def test_scoring_imports_no_tensorflow():
     code = (
         "import sys; from tf_summ.cli import score_command;"
+        "from tf_summ.scoring import faithfulness;"
         "assert faithfulness.Article('Bo ran.').doubts('Obama ran.');"
         "sys.exit('tensorflow' in sys.modules)"
     )

@@ -18,7 +18,7 @@ from matplotlib.figure import Figure
 from tf_summ.common import command, files
 from tf_summ.common.command import Arguments, Flag
 from tf_summ.common.errors import UserError
-from tf_summ.reports import copy_tables, copying, figures, grids, systems
+from tf_summ.reports import colours, copy_tables, copying, figures, grids, systems
 from tf_summ.scoring.folder import DEMO_NOTICE
 from tf_summ.text.spans import SHORTEST_PHRASE
 
@@ -43,18 +43,39 @@ def _draw(arguments: Arguments) -> None:
         raise UserError(f"--min_span is {values['min_span']}, but must be at least 1.")
     if not arguments.paths:
         raise UserError("Give at least one run or decode folder; see --help.")
-    runs = [Path(path) for path in arguments.paths if _is_run(path)]
+    runs = list(dict.fromkeys(map(Path, filter(_is_run, arguments.paths))))
+    decoded = [path for path in arguments.paths if not _is_run(path)]
+    outputs = systems.load(decoded, values, need_articles=True) if decoded else None
     if runs:
-        _draw_validation(runs, values)
-    if decoded := [path for path in arguments.paths if not _is_run(path)]:
-        _draw_copying(systems.load(decoded, values, need_articles=True), values)
+        _draw_validation(runs, outputs.systems if outputs else [], values)
+    if outputs:
+        _draw_copying(outputs, values)
 
 
-def _is_run(path: str) -> bool:
+def _is_run(path: str | Path) -> bool:
     return Path(path, "config.json").exists() or Path(path, "eval").is_dir()
 
 
-def _draw_validation(runs: list[Path], values: Mapping[str, Any]) -> None:
+def _colours(runs: list[Path], decoded: list[systems.System]) -> list[str]:
+    """A run has the colour of its first decode, or else one that no system has."""
+    palette = colours.of_systems(len(decoded) + len(runs))
+    spare = iter(palette[len(decoded) :])
+    owners: dict[Path | str, str] = {}
+    for system, colour in zip(decoded, palette, strict=False):
+        parent = system.folder.path.resolve().parent
+        # A decode that was moved out of its run still has the name of the model.
+        owners.setdefault(parent if _is_run(parent) else system.name, colour)
+    return [
+        owners.pop(run.resolve(), "")
+        or owners.pop(run.resolve().name, "")
+        or next(spare)
+        for run in runs
+    ]
+
+
+def _draw_validation(
+    runs: list[Path], decoded: list[systems.System], values: Mapping[str, Any]
+) -> None:
     names = Counter(run.resolve().name for run in runs)
     curves, notes = {}, []
     for run in runs:
@@ -68,13 +89,15 @@ def _draw_validation(runs: list[Path], values: Mapping[str, Any]) -> None:
             raise UserError(
                 f"{metrics} holds no validations by epoch; train with --val_path."
             )
-    _save(figures.validation(curves), "validation", notes, values)
+    _save(
+        figures.validation(curves, _colours(runs, decoded)), "validation", notes, values
+    )
 
 
 def _draw_copying(outputs: systems.Outputs, values: Mapping[str, Any]) -> None:
     articles = list(map(copying.words, outputs.articles))
     texts = {system.name: system.summaries for system in outputs.systems}
-    texts[systems.REFERENCE] = outputs.references
+    texts[systems.REFERENCE] = [first for first, *_ in outputs.references]
     copies = {name: copying.measure(each, articles) for name, each in texts.items()}
     phrases = {name: each.at_least(values["min_span"]) for name, each in copies.items()}
 

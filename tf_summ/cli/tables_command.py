@@ -4,8 +4,8 @@
     eval/tables.py PATH ... --reference=PATH --articles=PATH
     eval/tables.py --table=seeds 'NAME=GLOB' ...
 
-A PATH is a folder with a file a document, or a file with a line a document. Gains are
-over the first system given, except that --table=gcd pairs the variants of each model.
+A PATH is a folder with a file a document, a file with a line a document, or a table.
+Gains are over the first system, except that --table=gcd pairs each model's variants.
 With --table=seeds, each GLOB finds the outputs of one system's training runs.
 """
 

@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
 
 from tf_summ.reports import colours
 from tf_summ.reports.copying import ORDERS, Copying
@@ -32,7 +33,7 @@ def save(figure: Figure, path: Path, notes: Sequence[str]) -> None:
         figure.savefig(path, dpi=150, bbox_inches="tight")
 
 
-def validation(runs: Curves) -> Figure:
+def validation(runs: Curves, palette: Sequence[str]) -> Figure:
     """Figure 2: a panel for the loss, and for each ROUGE that any run measured."""
     labels = {"loss": "Loss per token"} | {
         metric: f"{label} F1"
@@ -41,7 +42,6 @@ def validation(runs: Curves) -> Figure:
     }
     title = "Validation by epoch; dashes mark each run's best"
     figure, panels = _figure(title, len(labels), width=3.6)
-    palette = colours.of_systems(len(runs))
     for panel, (key, label) in zip(panels, labels.items(), strict=True):
         panel.set(xlabel="Epoch", ylabel=label)
         panel.sharex(panels[0])
@@ -56,6 +56,12 @@ def validation(runs: Curves) -> Figure:
                 panel.plot(list(points), list(points.values()), ".-", color=colour)
                 epoch = best(points, key=points.__getitem__)
                 panel.axvline(epoch, color=colour, linestyle="--", linewidth=1)
+    # The panels share their ticks. Within one epoch there would be no whole number.
+    first, last = panels[0].get_xlim()
+    if last - first < 2:
+        epochs = [row["epoch"] for rows in runs.values() for row in rows]
+        panels[0].set_xlim(math.ceil(min(epochs)) - 1.05, math.ceil(max(epochs)) + 0.05)
+    panels[0].xaxis.set_major_locator(MaxNLocator("auto", integer=True))
     _legend(figure, list(runs), palette)
     return figure
 
@@ -146,7 +152,7 @@ def _palette(copies: Sized) -> list[str]:
     return [*colours.of_systems(len(copies) - 1), colours.REFERENCE]
 
 
-def _legend(figure: Figure, names: list[str], palette: list[str]) -> None:
+def _legend(figure: Figure, names: list[str], palette: Sequence[str]) -> None:
     patches = [Patch(color=colour) for colour in palette]
     # Beyond the edge, long names widen the saved picture and squeeze no panel.
     legend = figure.legend(

@@ -1,7 +1,8 @@
-"""A table of text, written as Markdown or LaTeX. Whatever a cell holds stays text."""
+"""A table of text, written as Markdown, LaTeX or HTML. Its cells stay text."""
 
 import re
 from collections.abc import Callable, Sequence
+from html import escape
 from typing import NamedTuple
 
 MINUS = "\N{MINUS SIGN}"
@@ -65,9 +66,21 @@ def latex(grid: Grid) -> str:
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}}", r"\end{table*}", ""])
 
 
-def _cell(cell: Cell, escape: Callable[[str], str], bold: str) -> str:
-    text = bold % escape(cell.text) if cell.bold else escape(cell.text)
-    return f"{text} {escape(cell.detail)}".rstrip()
+def html(grid: Grid) -> str:
+    rows = ["".join(f"<th>{escape(heading)}</th>" for heading in grid.header)]
+    for group in grid.groups:
+        rows += [
+            "".join(f"<td>{_cell(cell, escape, '<b>%s</b>')}</td>" for cell in row)
+            for row in group
+        ]
+    body = "".join(f"<tr>{row}</tr>" for row in rows)
+    notes = "".join(f"<p>{escape(note)}</p>" for note in grid.notes)
+    return f"<table><caption>{escape(grid.title)}</caption>{body}</table>{notes}"
+
+
+def _cell(cell: Cell, quote: Callable[[str], str], bold: str) -> str:
+    text = bold % quote(cell.text) if cell.bold else quote(cell.text)
+    return f"{text} {quote(cell.detail)}".rstrip()
 
 
 def _markdown(text: str) -> str:

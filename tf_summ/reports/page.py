@@ -7,12 +7,12 @@ or tokenised, and what counts as copied is for the caller to say.
 import html
 import itertools
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from importlib import resources
 from string import Template
 from typing import NamedTuple
 
-from tf_summ.reports import colours
+from tf_summ.reports import colours, grids
 
 
 class Copy(NamedTuple):
@@ -36,6 +36,8 @@ class SummaryPanel(NamedTuple):
     copies: Sequence[Copy] = ()  # Their places do not overlap, though sources may.
     steps: Sequence[Step] = ()
     note: str = ""
+    scores: Mapping[str, float] = {}  # To sort and filter by, under their names.
+    warnings: Sequence[str] = ()  # Likewise: the kind of each. The note shows them.
 
 
 class Entry(NamedTuple):
@@ -45,11 +47,17 @@ class Entry(NamedTuple):
     reference: SummaryPanel | None = None
 
 
-def render(title: str, entries: Sequence[Entry], notes: Sequence[str] = ()) -> str:
+def render(
+    title: str,
+    entries: Sequence[Entry],
+    notes: Sequence[str] = (),
+    overview: grids.Grid | None = None,
+) -> str:
     """The whole page. The n-th summary of every entry has the same colour."""
     package = resources.files(__package__)
-    shell, style, script = (
-        (package / f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js")
+    shell, style, *scripts = (
+        (package / name).read_text("utf-8")
+        for name in ("page.html", "page.css", "page.js", "controls.js")
     )
     count = max((len(entry.summaries) for entry in entries), default=0)
     style += f":root {{ --lanes: {count + 1}; }}\n"
@@ -59,17 +67,19 @@ def render(title: str, entries: Sequence[Entry], notes: Sequence[str] = ()) -> s
     return Template(shell).substitute(
         title=html.escape(title),
         style=style,
+        overview=grids.html(overview) if overview else "",
         notes="".join(f"<p>{html.escape(note)}</p>" for note in notes),
         entries="\n".join(_entry(n, e, count) for n, e in enumerate(entries)),
-        script=script,
+        script="\n".join(scripts),
     )
 
 
 def _entry(number: int, entry: Entry, reference_lane: int) -> str:
     lanes = {reference_lane: entry.reference} if entry.reference else {}
     lanes |= enumerate(entry.summaries)
+    facts = [[each.name, dict(each.scores), each.warnings] for each in entry.summaries]
     return (
-        f'<section id="{number}">'
+        f'<section id="{number}" data-facts="{html.escape(json.dumps(facts))}">'
         f'<h2><a href="#{number}">{html.escape(entry.title)}</a></h2>'
         f'<p class="article">{"".join(_article(entry.article, lanes))}</p>'
         f'<div class="summaries">{"".join(map(_summary, lanes, lanes.values()))}</div>'

@@ -10,12 +10,13 @@ from tf_summ.common.errors import UserError
 from tf_summ.scoring import bootstrap, python
 from tf_summ.scoring.folder import DecodeFolder
 from tf_summ.scoring.score import DEFAULT_ARGS
+from tf_summ.scoring.scripts import References
 
 METRICS = {"rouge_1": "ROUGE-1", "rouge_2": "ROUGE-2", "rouge_l": "ROUGE-L"}
 FLAG = Flag(
     "rouge_args",
     "",
-    "ROUGE-1.5.5's -n, -l and -m. By default, those that the decode folders were "
+    "ROUGE-1.5.5's -n, -l, -m and -f. By default, those that the decode folders were "
     f"scored with, else '{DEFAULT_ARGS}'.",
 )
 
@@ -47,7 +48,9 @@ def shared_args(folders: Iterable[DecodeFolder], given: str) -> str:
     return args
 
 
-def f1(summaries: Sequence[str], references: Sequence[str], args: str) -> np.ndarray:
+def f1(
+    summaries: Sequence[str], references: Sequence[References], args: str
+) -> np.ndarray:
     """Fractions, [documents, METRICS]."""
     scores = python.per_document(summaries, references, _options(args))
     return scores[:, [0, 1, -1], python.MEASURES.index("f_score")]

@@ -8,16 +8,18 @@ from typing import Any
 
 from tf_summ.common.command import Flag
 from tf_summ.common.errors import UserError
-from tf_summ.data import tokens
 from tf_summ.reports.rouge import METRICS
-from tf_summ.scoring import documents
+from tf_summ.scoring import matching, scripts
 from tf_summ.scoring.folder import DEMO_NOTICE, DecodeFolder
+from tf_summ.scoring.forms import Rows
+from tf_summ.scoring.sources import Key
 
 log = logging.getLogger(__name__)
 
 FLAGS = [
     Flag("reference", "", "The references, where no decode folder holds them."),
     Flag("articles", "", "The articles, where no decode folder holds them."),
+    *matching.FLAGS,
 ]
 # Reports add these beside the systems, so no system may have either name.
 LEAD, REFERENCE = "Lead-3", "Reference"
@@ -37,14 +39,15 @@ _DETAILS: dict[str, Callable[[Any], str]] = {
 @dataclass(frozen=True)
 class System:
     name: str
-    summaries: list[str]  # A sentence a line.
+    summaries: list[str]  # Tokens, a sentence a line.
+    ids: list[Key]  # What its own files call the documents.
     folder: DecodeFolder  # Of another system's outputs, its settings are empty.
 
 
 @dataclass(frozen=True)
 class Outputs:
     systems: list[System]
-    references: list[str]
+    references: Rows
     articles: list[str]  # Empty if none were given.
     warnings: list[str]  # What a reader of any figure from them must know.
 
@@ -55,7 +58,7 @@ def load(
     need_articles: bool = False,
     always_name: Sequence[str] = (),
 ) -> Outputs:
-    """Reads decode folders, folders of summaries and files of a summary a line.
+    """Reads decode folders, folders of summaries, files of lines, and tables.
 
     Args:
         paths: One for each system.
@@ -64,34 +67,34 @@ def load(
         always_name: Settings to spell out even where a name is clear without them.
     """
     folders = _folders(paths)
-    decoded = [f.decoded if f.decoded.is_dir() else f.path for f in folders]
-    references = _sources("reference", folders, flags, needed=True)
-    articles = _sources("articles", folders, flags, need_articles)
-    every = [*decoded, *references, *articles]
-    texts = dict(zip(every, documents.read_aligned(every), strict=True))
-    for folder, path in zip(folders, decoded, strict=True):
-        _check_complete(folder, len(texts[path]))
+    held = [matching.held(folder.path, flags) for folder in folders]
+    texts = matching.read(held, matching.given(flags))
+    if need_articles and not texts.articles:
+        raise UserError(
+            f"{folders[0].path} has no articles/ folder; give --articles=PATH."
+        )
+    for folder, count in zip(folders, texts.counts, strict=True):
+        _check_complete(folder, count)
 
     names = _names(folders, always_name)
-    warnings = [
-        f"{label}: {empty:,} of {len(texts[path]):,} are empty."
-        for label, path in [
-            *zip(map("Summaries of {}".format, names), decoded, strict=True),
-            ("References", references[0]),
-            *(("Articles", path) for path in articles[:1]),
+    warnings = texts.notes + [
+        f"{label}: {empty:,} of {len(each):,} are empty."
+        for label, each in [
+            *zip(map("Summaries of {}".format, names), texts.summaries, strict=True),
+            ("References", [text for row in texts.references for text in row]),
+            ("Articles", texts.articles),
         ]
-        if (empty := sum(not text.strip() for text in texts[path]))
+        if (empty := sum(not text.strip() for text in each))
     ]
+    foreign = (scripts.count_foreign(s, texts.references) for s in texts.summaries)
+    if count := max(foreign):
+        warnings.append(scripts.note(count))
     for warning in warnings:
         log.warning("%s", warning)
     if any(folder.settings.get("demo") for folder in folders):
         warnings.append(f"(demo) {DEMO_NOTICE}")
-    return Outputs(
-        list(map(System, names, map(texts.__getitem__, decoded), folders)),
-        _agreed("references", references, texts),
-        _agreed("articles", articles, texts) if articles else [],
-        warnings,
-    )
+    systems = list(map(System, names, texts.summaries, texts.ids, folders))
+    return Outputs(systems, texts.references, texts.articles, warnings)
 
 
 def _folders(paths: Sequence[str]) -> list[DecodeFolder]:
@@ -110,36 +113,12 @@ def _folders(paths: Sequence[str]) -> list[DecodeFolder]:
     return list(folders.values())
 
 
-def _sources(
-    kind: str, folders: list[DecodeFolder], flags: Mapping[str, Any], needed: bool
-) -> list[Path]:
-    """Every copy of the references or of the articles, the flag's first."""
-    given = [Path(flags[kind]).expanduser()] if flags[kind] else []
-    found = given + [path for f in folders if (path := getattr(f, kind)).is_dir()]
-    if needed and not found:
-        raise UserError(f"{folders[0].path} has no {kind}/ folder; give --{kind}=PATH.")
-    return found
-
-
 def _check_complete(folder: DecodeFolder, count: int) -> None:
     if (planned := folder.settings.get("articles", count)) != count:
         raise UserError(
             f"{folder.path} holds {count:,} summaries, but {planned:,} were decoded "
             "into it; restore its files, or decode again."
         )
-
-
-def _agreed(kind: str, paths: list[Path], texts: dict[Path, list[str]]) -> list[str]:
-    """The first copy, if all have the same words."""
-    first, *others = paths
-    for other in others:
-        for index, (a, b) in enumerate(zip(texts[first], texts[other], strict=True)):
-            if a != b and tokens.split(a) != tokens.split(b):
-                raise UserError(
-                    f"The {kind} in {first} and {other} differ, first in document "
-                    f"{index}; compare only outputs for the same data."
-                )
-    return texts[first]
 
 
 def _names(folders: list[DecodeFolder], always: Sequence[str]) -> list[str]:

@@ -18,11 +18,11 @@ _SCORES_NOTE = (
 
 
 def as_markdown(table: Table) -> str:
-    return "\n".join(map(grids.markdown, _grids(table)))
+    return "\n".join(map(grids.markdown, as_grids(table)))
 
 
 def as_latex(table: Table) -> str:
-    return "\n".join(map(grids.latex, _grids(table)))
+    return "\n".join(map(grids.latex, as_grids(table)))
 
 
 def as_csv(table: Table) -> str:
@@ -71,7 +71,8 @@ def _not_a_formula(text: str) -> str:
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
-def _grids(table: Table) -> list[Grid]:
+def as_grids(table: Table) -> list[Grid]:
+    """The scores, then any gains."""
     checked = any(FAITHFUL in r.figures for part in table.parts for r in part.scores)
     metrics = list(COLUMNS if checked else METRICS)
     columns = [*map(COLUMNS.__getitem__, metrics), "Source"]

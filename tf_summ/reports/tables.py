@@ -95,7 +95,7 @@ def doubts(count: int, leads: Sequence[str]) -> Iterator[str]:
         yield "Lead-3 and faithfulness were not measured, as no articles were given."
     if uncut := sum("\n" not in lead for lead in leads):
         yield (
-            f"Lead-3 is the whole of {uncut:,} of the articles, which have no token "
+            f"Lead-3 is the whole of {uncut:,} of the articles, which have no "
             "'.', '!' or '?' between sentences."
         )
 

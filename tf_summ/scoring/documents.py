@@ -1,68 +1,89 @@
-"""Summaries, references and articles as users keep them: in folders or in lines."""
+"""The documents of several sources, matched up by their ids or places."""
 
 import itertools
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from tf_summ.common import files
 from tf_summ.common.errors import UserError
 from tf_summ.data import tokens
-
-_SENTENCE_TAG = re.compile(r"</?[st]>")
+from tf_summ.scoring import forms, sources
+from tf_summ.scoring.forms import Rows
+from tf_summ.scoring.sources import Documents, Key, Source
 
 
 def read_aligned(paths: Sequence[Path]) -> list[list[str]]:
-    """Each path's documents, matched up, with a sentence a line."""
-    sources = list(map(_read, paths))
-    # Blank lines at the end of a file are documents only if another path has them.
-    count = max(
-        len(source) if path.is_dir() else _up_to_last_text(source.values())
-        for path, source in zip(paths, sources, strict=True)
-    )
-    first, *_ = sources = [
-        source if path.is_dir() else dict(itertools.islice(source.items(), count))
-        for path, source in zip(paths, sources, strict=True)
-    ]
-    for path, other in zip(paths, sources, strict=True):
-        if not other:
-            raise UserError(f"{path} holds no documents; check the path.")
-        if odd := first.keys() ^ other.keys():
+    """Each path's documents, matched up, as tokens with a sentence a line."""
+    found = [sources.read(Source(path)) for path in paths]
+    _, rows = align(found)
+    return [[text for (text,) in each] for each in normalize(found, rows)]
+
+
+def align(found: Sequence[Documents]) -> tuple[list[Key], list[Rows]]:
+    """The ids of the documents, and each source's texts for them.
+
+    All sources must have the same documents, except that a table of summaries with
+    ids may hold only some: no file can have gone missing from it unseen.
+    """
+    texts = _keyed(found)
+    for documents, each in zip(found, texts, strict=True):
+        if not each:
             raise UserError(
-                f"{paths[0]} ({len(first):,} documents) and {path} ({len(other):,}) do "
-                f"not match: only one has document {min(map(str, odd))}."
+                f"{documents.source.path} holds no documents; check the path."
             )
-    return [[source[key] for key in first] for source in sources]
+    partial = [
+        bool(each.columns) and each.has_ids and each.source.kind == "decoded"
+        for each in found
+    ]
+    whole = partial.index(False) if False in partial else 0
+    for index, other in enumerate(texts):
+        odd = other.keys() - texts[whole].keys()
+        if not partial[index]:
+            odd |= texts[whole].keys() - other.keys()
+        if odd:
+            a, b = sorted((whole, index))
+            raise UserError(
+                f"{found[a].source.path} ({len(texts[a]):,} documents) and "
+                f"{found[b].source.path} ({len(texts[b]):,}) do not match: only one "
+                f"has document {min(map(str, odd))}."
+            )
+    keys = [key for key in texts[whole] if all(key in each for each in texts)]
+    if not keys:
+        raise UserError("The tables of summaries have no id in common; check them.")
+    return keys, [[each[key] for key in keys] for each in texts]
 
 
-def _up_to_last_text(documents: Iterable[str]) -> int:
-    return max((i for i, text in enumerate(documents, 1) if text), default=0)
+def _keyed(found: Sequence[Documents]) -> list[dict[Key, list[str]]]:
+    """Beside a table with ids, a source that has none follows its rows."""
+    # Blank lines at the end of a file are documents only if another source has them.
+    count = max(
+        len(each.texts) if each.layout != "one line" else _up_to_last_text(each)
+        for each in found
+    )
+    ids = next((list(d.texts) for d in found if d.columns and d.has_ids), [])
+    keyed = []
+    for each in found:
+        texts = dict(itertools.islice(each.texts.items(), count))
+        if not each.has_ids and len(texts) == len(ids):
+            texts = dict(zip(ids, texts.values(), strict=True))
+        keyed.append(texts)
+    return keyed
+
+
+def _up_to_last_text(lines: Documents) -> int:
+    numbered = enumerate(lines.texts.values(), 1)
+    return max((number for number, (line,) in numbered if line.strip()), default=0)
+
+
+def normalize(found: Sequence[Documents], rows: Sequence[Rows]) -> list[Rows]:
+    """`forms.normalize`, for the rows that were taken from each source."""
+    return forms.normalize(
+        [
+            forms.Texts(str(d.source.path), each, d.layout, d.source.kind == "articles")
+            for d, each in zip(found, rows, strict=True)
+        ]
+    )
 
 
 def lead(article: str, count: int = 3) -> str:
-    """The Lead-3 baseline: an article's first sentences."""
-    return "\n".join(tokens.sentences(tokens.split(article), (".", "!", "?"))[:count])
-
-
-def _read(path: Path) -> dict[int | str, str]:
-    """Documents by their line from 0, or by the number (else name) of their file."""
-    if not path.is_dir():
-        text = files.read_text(path)
-        lines = text.removesuffix("\n").split("\n") if text else []
-        return dict(enumerate(map(_line_to_sentences, lines)))
-    found: dict[int | str, Path] = {}
-    for file in path.iterdir():
-        if file.is_file() and not file.name.startswith("."):
-            numbers = re.findall(r"[0-9]+", file.stem)
-            key = int(numbers[0]) if len(numbers) == 1 else file.stem
-            if found.setdefault(key, file) != file:
-                raise UserError(f"{found[key]} and {file} are both document {key}.")
-    order = sorted(found, key=lambda key: (isinstance(key, str), key))
-    return {key: files.read_text(found[key]) for key in order}
-
-
-def _line_to_sentences(line: str) -> str:
-    if _SENTENCE_TAG.search(line):
-        parts = (" ".join(tokens.split(part)) for part in _SENTENCE_TAG.split(line))
-        return "\n".join(filter(None, parts))
-    return "\n".join(tokens.sentences(tokens.split(line)))
+    """The Lead-3 baseline: a tokenised article's first sentences."""
+    return "\n".join(tokens.sentences(tokens.split(article), forms.ENDS)[:count])

@@ -1,6 +1,7 @@
 """The unmodified ROUGE-1.5.5 script, through pyrouge, on a stock perl."""
 
 import logging
+import re
 import shlex
 import shutil
 import subprocess
@@ -11,8 +12,9 @@ from pathlib import Path
 from pyrouge import Rouge155
 
 from tf_summ.common.errors import UserError
-from tf_summ.scoring import resources
+from tf_summ.scoring import resources, scripts
 from tf_summ.scoring.score import Score
+from tf_summ.scoring.scripts import References
 
 # Loaded before the script. It moves into the scratch folder, because a list of files
 # cannot hold paths with spaces; builds the stemmer's database; and stands in for
@@ -59,12 +61,19 @@ def is_available() -> bool:
     return subprocess.run(command, capture_output=True, check=False).returncode == 0
 
 
-def score(summaries: Sequence[str], references: Sequence[str], args: str) -> Score:
+def score(
+    summaries: Sequence[str], references: Sequence[References], args: str
+) -> Score:
     """Scores texts of one sentence a line, under exactly the arguments given."""
     if not is_available():
         raise UserError(
             "ROUGE-1.5.5 needs perl with DB_File; install it (on Debian or Ubuntu: "
             "apt install perl), or give --scorer=python."
+        )
+    foreign = scripts.count_foreign(summaries, references)
+    if foreign and re.search(r"-[a-zA-Z]*b", args):
+        raise UserError(
+            f"--rouge_args={args}: -b cannot limit text in another script; use -l."
         )
     with tempfile.TemporaryDirectory(prefix="rouge") as name:
         scratch = Path(name)
@@ -81,20 +90,22 @@ def score(summaries: Sequence[str], references: Sequence[str], args: str) -> Sco
     if not values or "Unknown option" in errors:
         cause = errors.splitlines()[0] if errors else "no scores with 95% intervals"
         raise UserError(f"ROUGE-1.5.5 {args} failed ({cause}); check --rouge_args.")
-    return Score(values, args, len(summaries))
+    return Score(values, args, len(summaries), foreign)
 
 
 def _lay_out(
-    scratch: Path, summaries: Sequence[str], references: Sequence[str]
+    scratch: Path, summaries: Sequence[str], references: Sequence[References]
 ) -> None:
     exceptions = resources.stem_exceptions().items()
     contents = {
         "Prelude.pm": _PRELUDE,
         "exceptions": "".join(f"{form} {base}\n" for form, base in exceptions),
-        "list": "".join(f"s{i} r{i}\n" for i in range(len(summaries))),
+        "list": "",
     }
-    for i, (summary, reference) in enumerate(zip(summaries, references, strict=True)):
-        contents |= {f"s{i}": summary, f"r{i}": reference}
+    for i, document in enumerate(zip(summaries, references, strict=True)):
+        texts = {f"{i}.{j}": t for j, t in enumerate(scripts.for_rouge(*document))}
+        contents |= texts
+        contents["list"] += " ".join(texts) + "\n"
     for name, text in contents.items():
         (scratch / name).write_text(text, encoding="utf-8")
     shutil.copy(resources.home() / "data" / "smart_common_words.txt", scratch)

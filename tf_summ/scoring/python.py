@@ -9,13 +9,14 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tf_summ.common.errors import UserError
-from tf_summ.scoring import bootstrap
+from tf_summ.scoring import bootstrap, scripts
 from tf_summ.scoring.score import DEFAULT_ARGS, Score
+from tf_summ.scoring.scripts import References
 from tf_summ.scoring.stemmer import stem
 
 MEASURES = ("recall", "precision", "f_score")
@@ -25,26 +26,36 @@ _TOKEN = re.compile(r"[A-Za-z0-9]+")
 Sentences = list[list[str]]
 
 
+class _Overlap(NamedTuple):
+    """Counts of n-grams, or of words, for a summary and one reference."""
+
+    hits: int
+    found: int
+    wanted: int
+
+
 @dataclass(frozen=True)
 class Options:
     max_n: int
     word_limit: int
     stem: bool
+    best_reference: bool = False  # Or else the counts of all references are pooled.
 
     @classmethod
     def parse(cls, args: str) -> "Options":
         try:
-            pairs, rest = getopt.getopt(args.split(), "amn:l:c:r:")
+            pairs, rest = getopt.getopt(args.split(), "amn:l:c:r:f:")
             given = {"-c": "95", "-r": "1000", "-n": "0", "-l": "0"} | dict(pairs)
-            options = cls(int(given["-n"]), int(given["-l"]), "-m" in given)
+            best = {"A": False, "B": True}[given.get("-f", "A")]
+            options = cls(int(given["-n"]), int(given["-l"]), "-m" in given, best)
             usual = (given["-c"], given["-r"], rest) == ("95", "1000", [])
             if usual and min(options.max_n, options.word_limit) >= 0:
                 return options
-        except (getopt.GetoptError, ValueError):
+        except (getopt.GetoptError, KeyError, ValueError):
             pass
         raise UserError(
             f"--rouge_args={args}: the Python scorer takes only -n N, -l N, -m, -a, "
-            "-c 95 and -r 1000; the rest need --scorer=perl."
+            "-f A or B, -c 95 and -r 1000; the rest need --scorer=perl."
         )
 
     @property
@@ -53,7 +64,7 @@ class Options:
 
 
 def score(
-    summaries: Sequence[str], references: Sequence[str], args: str = DEFAULT_ARGS
+    summaries: Sequence[str], references: Sequence[References], args: str = DEFAULT_ARGS
 ) -> Score:
     """Scores texts of one sentence a line."""
     options = Options.parse(args)
@@ -64,28 +75,49 @@ def score(
         f"rouge_{metric}_{measure}{end}": round(figure, 5)
         for (end, metric, measure), figure in zip(keys, figures, strict=True)
     }
-    return Score(values, args, len(summaries))
+    foreign = scripts.count_foreign(summaries, references)
+    return Score(values, args, len(summaries), foreign)
 
 
 def per_document(
-    summaries: Sequence[str], references: Sequence[str], options: Options
+    summaries: Sequence[str], references: Sequence[References], options: Options
 ) -> np.ndarray:
     """Scores as [documents, options.metrics, MEASURES]."""
     pairs = zip(summaries, references, strict=True)
     return np.array([_document(*pair, options) for pair in pairs])
 
 
-def _document(summary: str, reference: str, options: Options) -> list[list[float]]:
-    found, wanted = _sentences(summary, options), _sentences(reference, options)
+def _document(
+    summary: str, references: References, options: Options
+) -> list[list[float]]:
+    texts = scripts.for_rouge(summary, references)
+    found, *wanted = (_sentences(text, options) for text in texts)
+    by_metric = zip(*(_overlaps(found, each, options) for each in wanted), strict=True)
+    scores = []
+    for metric, overlaps in zip(options.metrics, by_metric, strict=True):
+        if options.best_reference:
+            overlaps = (_best(overlaps, rounded=metric != "l"),)
+        scores.append(_measures(*map(sum, zip(*overlaps, strict=True))))
+    return scores
+
+
+def _overlaps(found: Sentences, wanted: Sentences, options: Options) -> list[_Overlap]:
     # N-grams run across the ends of sentences.
     found_words, wanted_words = ([*itertools.chain(*text)] for text in (found, wanted))
-    scores = []
+    overlaps = []
     for n in range(1, options.max_n + 1):
         grams, goal = _ngrams(found_words, n), _ngrams(wanted_words, n)
-        scores.append(_measures(_hits(grams, goal), grams.total(), goal.total()))
+        overlaps.append(_Overlap(_hits(grams, goal), grams.total(), goal.total()))
     marked = Counter(word for line in wanted for word in _union_lcs(line, found))
     hits = _hits(marked, Counter(found_words))
-    return [*scores, _measures(hits, len(found_words), len(wanted_words))]
+    return [*overlaps, _Overlap(hits, len(found_words), len(wanted_words))]
+
+
+def _best(overlaps: Sequence[_Overlap], rounded: bool) -> _Overlap:
+    """The first with the highest recall, which Perl rounds for ROUGE-N alone."""
+    recalls = [each.hits / max(each.wanted, 1) for each in overlaps]
+    ranks = [round(x, 5) for x in recalls] if rounded else recalls
+    return overlaps[ranks.index(max(ranks))]
 
 
 def _sentences(text: str, options: Options) -> Sentences:

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from tf_summ.scoring import scripts
+
 # pyrouge always appends -m, so the papers' "-n 2 -l 100" was stemmed.
 DEFAULT_ARGS = "-n 2 -l 100 -m"
 FAITHFULNESS = "Faithfulness"
@@ -18,6 +20,7 @@ class Score:
     values: dict[str, float]  # Under pyrouge's keys, as fractions.
     args: str
     documents: int
+    other_script: int = 0  # How many of them were scored by their own words.
 
     @property
     def metrics(self) -> list[str]:
@@ -25,7 +28,9 @@ class Score:
         return [x for x in "12l" if f"rouge_{x}_f_score" in self.values]
 
     def as_json(self) -> dict[str, Any]:
-        return {**self.values, "rouge_args": self.args, "documents": self.documents}
+        facts = {"rouge_args": self.args, "documents": self.documents}
+        label = {"other_script": self.other_script} if self.other_script else {}
+        return {**self.values, **facts, **label}
 
     def as_results_file(self) -> str:
         """The text of the original's ROUGE_results.txt."""
@@ -36,6 +41,8 @@ class Score:
                 value, low, high = (self.values[key + x] for x in ("", "_cb", "_ce"))
                 interval = f"confidence interval ({low:.4f}, {high:.4f})"
                 lines.append(f"{key}: {value:.4f} with {interval}")
+        if self.other_script:
+            lines += ["", scripts.note(self.other_script)]
         return "\n".join(lines) + "\n"
 
 
@@ -60,6 +67,8 @@ def table(
         cells = (percent(score.values[f"rouge_{x}_f_score"]) for x in first.metrics)
         lines.append(name.ljust(width) + "".join(f"{cell:9.2f}" for cell in cells))
     notes = [f"F1 on {first.documents:,} documents, ROUGE-1.5.5 {first.args}"]
+    if count := max(score.other_script for score in rows.values()):
+        notes.append(scripts.note(count))
     if faithfulness:
         shares = (f"{percent(faithfulness[name]):.2f}" for name in rows)
         column = (cell.rjust(len(FAITHFULNESS) + 2) for cell in (FAITHFULNESS, *shares))

@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 
 from tf_summ.scoring import perl, python
 from tf_summ.scoring.score import Score
+from tf_summ.scoring.scripts import References
 
 log = logging.getLogger(__name__)
 
-Scorer = Callable[[Sequence[str], Sequence[str], str], Score]
+Scorer = Callable[[Sequence[str], Sequence[References], str], Score]
 
 
 def choose(name: str = "") -> Scorer:
