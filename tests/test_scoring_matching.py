@@ -78,6 +78,11 @@ def test_doubtful_tables_are_refused(call, name, text, message):
     assert message in result.error
 
 
+def test_an_empty_column_is_said(call):
+    write(t_csv="id,summary,reference\n1,,a\n2,,b\n")
+    assert "2 of 2 are empty" in call(score_command.main, "t.csv").err
+
+
 def test_a_stray_copy_is_no_second_reference(call):
     decode_folder("a")
     Path("a/reference/000001_reference copy.txt").write_text("z")

@@ -55,7 +55,7 @@ def _score(arguments: Arguments) -> None:
 
     score = scorers.choose(values["scorer"])
     texts = _read(matching.held(folder.path, values), values)
-    for note in texts.notes:
+    for note in texts.warnings([name]):
         log.warning("%s", note)
     systems = {name: texts.summaries[0]}
     if values["lead3"]:

@@ -77,15 +77,7 @@ def load(
         _check_complete(folder, count)
 
     names = _names(folders, always_name)
-    warnings = texts.notes + [
-        f"{label}: {empty:,} of {len(each):,} are empty."
-        for label, each in [
-            *zip(map("Summaries of {}".format, names), texts.summaries, strict=True),
-            ("References", [text for row in texts.references for text in row]),
-            ("Articles", texts.articles),
-        ]
-        if (empty := sum(not text.strip() for text in each))
-    ]
+    warnings = texts.warnings(names)
     foreign = (scripts.count_foreign(s, texts.references) for s in texts.summaries)
     if count := max(foreign):
         warnings.append(scripts.note(count))

@@ -38,7 +38,24 @@ class Matched(NamedTuple):
     counts: list[int]  # How many each holds, with those that another lacks.
     references: Rows
     articles: list[str]  # Empty if there are none.
-    notes: list[str]
+    left_out: int  # Of the largest input's documents.
+
+    def warnings(self, names: Sequence[str]) -> list[str]:
+        """What a reader of any score must know, given the systems' names."""
+        count = len(self.references)
+        subset = (
+            f"Only the {count:,} documents matched in all inputs are used, of "
+            f"{count + self.left_out:,}."
+        )
+        return [subset] * bool(self.left_out) + [
+            f"{label}: {empty:,} of {len(texts):,} are empty."
+            for label, texts in [
+                *zip(map("Summaries of {}".format, names), self.summaries, strict=True),
+                ("References", [text for row in self.references for text in row]),
+                ("Articles", self.articles),
+            ]
+            if (empty := sum(not text.strip() for text in texts))
+        ]
 
 
 class _Group(NamedTuple):
@@ -103,15 +120,13 @@ def read(systems: Sequence[Sequence[Source]], shared: Sequence[Source]) -> Match
         [found[s] for s in wanted], [rows[s] for s in wanted]
     )
     references, *articles = texts_of[len(decoded) :]
-    count, most = len(references), max(len(each.texts) for each in found.values())
-    note = f"Only the {count:,} documents matched in all inputs are used, of {most:,}."
     return Matched(
         [[text for (text,) in each] for each in texts_of[: len(decoded)]],
         [ids[each] for each in decoded],
         [len(found[each].texts) for each in decoded],
         references,
         [text for each in articles for (text,) in each],
-        [note] * (count < most),
+        max(len(each.texts) for each in found.values()) - len(references),
     )
 
 
