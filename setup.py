@@ -31,6 +31,7 @@ setup(
         "protobuf",
         "pyarrow>=17",
         "pyrouge==0.1.3",  # We override parts of it that are private.
+        "regex>=2024.4",
         "rouge-metric==1.0.1",  # For the ROUGE-1.5.5 script that it carries.
         "scipy>=1.13",
         "selectolax>=1",
@@ -39,7 +40,14 @@ setup(
         "tensorflow-text>=2.22,<2.23",
     ],
     extras_require={
-        "dev": ["hypothesis", "mypy~=2.5.0", "pytest", "pytest-xdist", "ruff~=0.17.8"],
+        "dev": [
+            "hypothesis",
+            "mypy~=2.5.0",
+            "pytest",
+            "pytest-xdist",
+            "types-regex",
+            "ruff~=0.17.8",
+        ],
         "gpu": ["tensorflow[and-cuda]>=2.22,<2.23"],
     },
     entry_points={

@@ -63,6 +63,7 @@ def test_one_table_with_several_references(call, text, flags):
     ("name", "text", "message"),
     [
         ("s.csv", "id,bart\n1,a\n", "--decoded_column"),
+        ("s.jsonl", '{"id": 3, "summary": "a"}\n', "only one has document 3"),
         ("s.csv", "id,summary\n3,a\n", "only one has document 3"),
         ("s.csv", "id,summary\n1,a\n1,b\n", "different texts with the id 1"),
         ("s.csv", "id,summary\n1,a\n,b\n", "row 2 has no id"),

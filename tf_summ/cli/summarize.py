@@ -156,5 +156,11 @@ def _entry(item: Input, summary: Summary) -> page.Entry:
     if summary.cut_at is not None:
         notes.append(f"Only the first {summary.cut_at:,} characters were read")
     copies = [page.Copy(*copy) for copy in summary.copies]
-    shown = page.SummaryPanel("Summary", summary.text, copies, note=". ".join(notes))
+    shown = page.SummaryPanel(
+        "Summary",
+        summary.text,
+        copies,
+        note=". ".join(notes),
+        warnings=[d.kind for d in summary.doubts],
+    )
     return page.Entry(item.name, summary.article, [shown])

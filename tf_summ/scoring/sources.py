@@ -92,7 +92,7 @@ def _lines(path: Path) -> dict[Key, list[str]]:
 
 def _table(source: Source) -> Documents:
     path, columns = source.path, _columns(source)
-    ids = _ids(source)
+    ids = _ids(source, columns[0])
     rows = list(tables.read(path, columns))
     texts: dict[Key, list[str]] = {}
     for place, cells in enumerate(rows):
@@ -123,17 +123,13 @@ def _columns(source: Source) -> list[str]:
     )
 
 
-def _ids(source: Source) -> list[Key]:
+def _ids(source: Source, text_column: str) -> list[Key]:
     """Empty for a table that has none."""
-    column = source.id_column or "id"
-    try:
-        if column == BY_ORDER or not (source.id_column or _has(source.path, column)):
-            return []
-        ids = [cell.strip() for (cell,) in tables.read(source.path, [column])]
-    except UserError as error:
-        raise UserError(
-            f"{error} To match rows by their order, give --id_column={BY_ORDER}."
-        ) from error
+    if (column := source.id_column or "id") == BY_ORDER:
+        return []
+    ids = [id_.strip() for _, id_ in tables.read(source.path, [text_column], [column])]
+    if not any(ids) and not source.id_column:
+        return []
     if "" in ids:
         raise UserError(
             f"{source.path}: row {ids.index('') + 1} has no {column}; fill it in, or "
