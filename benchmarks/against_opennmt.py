@@ -19,7 +19,7 @@ from typing import NamedTuple
 import timing
 from timing import Output
 
-from tf_summ.common import command, files
+from tf_summ.common import backend, command, files
 from tf_summ.common.command import Arguments, Flag
 from tf_summ.common.errors import UserError
 from tf_summ.config import PRESETS
@@ -100,7 +100,7 @@ def _compare(arguments: Arguments) -> None:
 
 def _write_data(folder: Path, pattern: str, count: int, articles: int) -> None:
     """The same examples and words for each system, in its own formats."""
-    command.load_tensorflow()
+    backend.load_tensorflow(quiet=True)
     from tf_summ.data import records, tokens
     from tf_summ.data.corpus import Corpus
     from tf_summ.data.vocab import DEFAULT_PATH, SPECIAL_WORDS, Vocab

@@ -24,23 +24,25 @@ import jax_run
 import numpy as np
 
 from tf_summ.cli import main_command
-from tf_summ.common import command, files
+from tf_summ.common import backend, command, files
 from tf_summ.common.command import Arguments, Flag
 from tf_summ.common.errors import UserError
-from tf_summ.config import FIELDS, Flags
+from tf_summ.config import Flags, all_settings
 from tf_summ.scoring import documents, python
 from tf_summ.scoring.folder import DecodeFolder
 
-command.load_tensorflow()
+backend.load_tensorflow(quiet=True)
 
 import keras
 import tensorflow as tf
 
-from tf_summ.data.batcher import BATCH_SPEC, Batcher
+from tf_summ.data.batcher import Batcher
 from tf_summ.data.corpus import Corpus
 from tf_summ.decoding import corpus_decoding as decoding
 from tf_summ.decoding.beam_search import Answer
 from tf_summ.decoding.decoder import Decoder
+from tf_summ.models.loading import new_network
+from tf_summ.models.network import BATCH_SPEC
 from tf_summ.runs import (
     paths,
     settings,
@@ -71,8 +73,11 @@ class Job:
         self.run = run = settings.for_training(self.flags)
         if run.folder.trained_at:
             raise UserError(f"{run.folder.path} exists; give another --exp_name.")
-        if run.initial or run.demo:
-            raise UserError("A job starts afresh: give --data_path, not --init_from.")
+        if run.source or run.demo or run.config.embeddings or run.config.dropout:
+            raise UserError(
+                "A job needs --data_path, and takes no --init_from, --embeddings or "
+                "--dropout."
+            )
         config = run.config
         self.corpus = Corpus.open(
             run.train_path, "data_path", run.vocab, config.max_examples
@@ -86,11 +91,11 @@ class Job:
             start = min(start, schedule.coverage_start(config, self.end))
         for coverage, steps in [(False, range(start)), (True, range(start, self.end))]:
             if steps:
-                yield TrainStep(self.run.new_network(coverage)), steps
+                yield TrainStep(new_network(self.run, coverage)), steps
 
     def decoding(self) -> Iterator[tuple[Decoder, Corpus]]:
         for changes in map(json.loads, self.flags.get("decode", ["{}"])):
-            if unknown := changes.keys() - FIELDS:
+            if unknown := changes.keys() - all_settings().keys():
                 raise UserError(f"--decode has {min(unknown)}, which is no setting.")
             given = paths.with_globs(settings.as_decoding(changes), "test")
             data = {"data_path": self.run.val_path, "max_examples": 0}
@@ -100,7 +105,7 @@ class Job:
             corpus = Corpus.open(
                 config.data_path, "decode", run.vocab, config.max_examples
             )
-            yield Decoder(run.new_network(config.coverage), run.vocab), corpus
+            yield Decoder(new_network(run, config.coverage), run.vocab), corpus
 
 
 class Tables:
@@ -171,7 +176,7 @@ def _initial(step: TrainStep, seeds: range, job: Job) -> Iterator[jax_run.Stage]
     yield {"initial": initial}  # The step's own network has the first seed.
     for seed in seeds[1:]:
         run = dataclasses.replace(job.run, config=job.run.config.replace(seed=seed))
-        weights = run.new_network(step.network.config.coverage).stored_weights()
+        weights = new_network(run, step.network.config.coverage).stored_weights()
         own = {n: (tuple(w.shape), w.numpy()) for n, w in weights.items() if w.ndim < 2}
         yield {"initial": initial | own}
 
@@ -276,7 +281,7 @@ def _replay(decoder: Decoder, found: list[np.ndarray], start: int) -> None:
 
 def unpack_weights(job: Job, parts: list[Path]) -> None:
     values = np.load(io.BytesIO(b"".join(part.read_bytes() for part in parts)))
-    weights = job.run.new_network(job.run.config.coverage).stored_weights()
+    weights = new_network(job.run, job.run.config.coverage).stored_weights()
     for name, weight in weights.items():
         weight.assign(values[name].astype(np.float32))
     position = schedule.Position()

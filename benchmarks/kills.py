@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import timing
 
-from tf_summ.common import command, files
+from tf_summ.common import backend, files
 
 KILLS = 30
 TRAIN = """
@@ -48,7 +48,7 @@ def main(folder: Path) -> None:
         saving = any(folder.glob("log/killed/*/.draft"))
         print(f"Kill {kill + 1}: {_saved(folder)}" + ", in a save" * saving)
 
-    command.load_tensorflow()
+    backend.load_tensorflow(quiet=True)
     import tensorflow as tf
 
     def outcome(name: str) -> object:

@@ -9,7 +9,7 @@ alike, and Lead-3 is spared the headlines and datelines, as the model is.
 import sys
 from pathlib import Path
 
-from tf_summ.common import command
+from tf_summ.common import backend, command
 from tf_summ.common.command import Arguments, Flag
 from tf_summ.common.errors import UserError
 from tf_summ.scoring import python
@@ -26,7 +26,7 @@ def _score(arguments: Arguments) -> None:
     if len(arguments.paths) != 1:
         raise UserError("Give one table; see --help.")
     rows = list(tables.read(Path(arguments.paths[0]), ["article", "highlights"]))
-    command.load_tensorflow()
+    backend.load_tensorflow(quiet=True)
     from tf_summ.inference.summarizer import Summarizer
     from tf_summ.runs.paths import SHIPPED
     from tf_summ.text import article, quoting

@@ -10,7 +10,7 @@ scores compare with the published ones.
 import sys
 from pathlib import Path
 
-from tf_summ.common import command
+from tf_summ.common import backend, command
 from tf_summ.common.command import Arguments, Flag
 from tf_summ.common.errors import UserError
 from tf_summ.scoring import documents
@@ -32,7 +32,7 @@ def _write(arguments: Arguments) -> None:
     articles, references = documents.read_aligned(
         [folder / "articles", folder / "reference"]
     )
-    command.load_tensorflow()
+    backend.load_tensorflow(quiet=True)
     from tf_summ.data import records
     from tf_summ.text.article import reader
 

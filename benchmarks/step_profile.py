@@ -13,19 +13,20 @@ from typing import Any
 
 import numpy as np
 
-from tf_summ.common import command
+from tf_summ.common import backend, command
 from tf_summ.common.command import Arguments, Flag
 from tf_summ.config import preset
 
-command.load_tensorflow()
+backend.load_tensorflow(quiet=True)
 
 import tensorflow as tf
 
 from tf_summ import models
 from tf_summ.data import records
-from tf_summ.data.batcher import BATCH_SPEC, Batch, Batcher
+from tf_summ.data.batcher import Batch, Batcher
 from tf_summ.data.corpus import Corpus
 from tf_summ.data.vocab import DEFAULT_PATH, Vocab
+from tf_summ.models.network import BATCH_SPEC
 from tf_summ.training.step import TrainStep
 
 _FLAGS = [

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from tf_summ.common import command
+from tf_summ.common import backend, command
 from tf_summ.common.command import Arguments, Flag
 from tf_summ.common.errors import UserError
 from tf_summ.text import styles, tables
@@ -23,7 +23,7 @@ def _build(arguments: Arguments) -> None:
     paths = list(map(Path, arguments.paths))
     if not paths or not all(map(tables.is_table, paths)):
         raise UserError("Give CSV, JSON, Parquet or Excel files of cased articles.")
-    command.load_tensorflow()
+    backend.load_tensorflow(quiet=True)
     from tf_summ.text import article, cases
 
     read = article.reader(styles.DEFAULT)

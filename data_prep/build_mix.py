@@ -10,7 +10,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from tf_summ.common import command
+from tf_summ.common import backend, command
 from tf_summ.common.command import Arguments, Flag
 from tf_summ.common.errors import UserError
 from tf_summ.data import tokens
@@ -27,7 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _build(arguments: Arguments) -> None:
     if not arguments.paths:
         raise UserError("Give at least one glob of .bin files; see --help.")
-    command.load_tensorflow()
+    backend.load_tensorflow(quiet=True)
     from data_prep import output
     from tf_summ.data import records
 

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from tf_summ.common import command
+from tf_summ.common import backend, command
 from tf_summ.common.command import Arguments, Flag
 from tf_summ.common.errors import UserError
 
@@ -30,7 +30,7 @@ def _build(arguments: Arguments) -> None:
     if output.exists():
         # Weights are useless without the very vocabulary that they were trained on.
         raise UserError(f"{output} exists; move it away, or give another --output.")
-    command.load_tensorflow()
+    backend.load_tensorflow(quiet=True)
     from tf_summ.data import records, tokens
     from tf_summ.data.vocab import Vocab
 

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from data_prep import sources, splits
-from tf_summ.common import command
+from tf_summ.common import backend, command
 from tf_summ.common.command import Arguments, Flag
 from tf_summ.common.errors import UserError
 from tf_summ.text import styles
@@ -44,7 +44,7 @@ def _main(arguments: Arguments) -> None:
     if values["url_lists"]:
         url_lists = splits.UrlLists(Path(values["url_lists"]).expanduser())
 
-    command.load_tensorflow()
+    backend.load_tensorflow(quiet=True)
     from data_prep.preparation import Job
 
     Job(

@@ -3,14 +3,17 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pytest
 
 from tf_summ.cli import main_command
-from tf_summ.common import command
+from tf_summ.common import backend
 
-command.load_tensorflow()
+backend.load_tensorflow(quiet=True)
 
 from tf_summ.data import demo_corpus, records
+from tf_summ.training.step import TrainStep
+from tf_summ.training.validation import Evaluator
 
 
 @pytest.fixture(scope="session")
@@ -85,3 +88,31 @@ def _plain_logging():
     """Undoes what a command of an earlier test did to the package's logger."""
     log = logging.getLogger("tf_summ")
     log.handlers, log.propagate = [], True
+
+
+@pytest.fixture
+def fake_step(monkeypatch):
+    """For tests of the loop and the run's files: nothing is traced or compiled.
+
+    A step adds 1 to the output layer's bias, which so counts the steps that the
+    weights have had. The validation loss falls as it grows.
+    """
+
+    def step(self, batch, rate=None):
+        self.network.mixture.W_V.bias.assign_add(np.ones(self.network.vocab_size))
+        extra = (
+            {"coverage_loss": 0.0, "total_loss": 1.0}
+            if self.network.config.coverage
+            else {}
+        )
+        return {"loss": 1.0, "global_norm": 1.0, "tokens": batch.mask.sum()} | extra
+
+    def remember(self, network):
+        self.network = network
+
+    def losses(self, batches):
+        return {"loss": 100 - round(float(self.network.mixture.W_V.bias[0]))}
+
+    monkeypatch.setattr(TrainStep, "__call__", step)
+    monkeypatch.setattr(Evaluator, "__init__", remember)
+    monkeypatch.setattr(Evaluator, "__call__", losses)

@@ -5,13 +5,14 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tests import reference, toys
+from tests import reference
 from tf_summ.config import Config
 from tf_summ.data.batcher import Article
 from tf_summ.data.records import Pair
 from tf_summ.data.vocab import START, STOP, UNK
 from tf_summ.decoding.beam_search import BeamSearch
 from tf_summ.decoding.decoder import Decoder
+from tf_summ.testing import toys
 
 A, B = 4, 5
 ALL_RULES = {"block_ngrams": 3, "block_repeats": True, "block_unk": True}

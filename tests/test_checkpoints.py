@@ -114,9 +114,9 @@ def test_weights_that_are_not_finite_are_never_saved(store):
     [
         ("v1_gcdc", {}),
         ("v1_cal", {}),
-        ("v1_cal", {"model": "cal"}),
+        pytest.param("v1_cal", {"model": "cal"}, marks=pytest.mark.slow),
         ("v1_best", {}),
-        ("v1_best", {"model": "best"}),
+        pytest.param("v1_best", {"model": "best"}, marks=pytest.mark.slow),
     ],
 )
 def test_released_runs_open_whole(tf_summ, name, given):

@@ -6,7 +6,6 @@ import pytest
 import tensorflow as tf
 
 from data_prep import build_vocab
-from tests import toys
 from tf_summ.common.errors import UserError
 from tf_summ.config import Config
 from tf_summ.data import demo_corpus, records, tokens
@@ -14,6 +13,7 @@ from tf_summ.data.batcher import Batcher
 from tf_summ.data.corpus import Corpus
 from tf_summ.data.records import Pair
 from tf_summ.data.vocab import DEFAULT_PATH, PAD, START, STOP, UNK, Vocab
+from tf_summ.testing import toys
 
 
 def record(**texts):

@@ -321,6 +321,7 @@ def hub(tmp_path):
         server.shutdown()
 
 
+@pytest.mark.slow
 def test_downloads_the_official_splits(hub, tmp_path):
     served, run = hub
     last = served.popitem()

@@ -120,7 +120,9 @@ def test_attention_is_saved_for_the_viewer_with_text_kept_as_text(tf_summ):
     assert data["abstract_str"] == "the __&lt;b&gt;__ !!__zz__!!"
     assert len(data["p_gens"]) == len(data["attn_dists"]) >= len(data["decoded_lst"])
     assert {len(row) for row in data["attn_dists"]} == {4}
-    assert all(0 <= p <= 1 for (p,) in data["p_gens"])
+    # The file's values are clipped to [0, 1], so only these would show a wrong one.
+    assert all(sum(row) == pytest.approx(1, abs=1e-5) for row in data["attn_dists"])
+    assert all(0 < p < 1 for (p,) in data["p_gens"])
     assert (
         Path(f"{FOLDER}_attention/reference/000000_reference.txt").read_text()
         == "the <b> zz"

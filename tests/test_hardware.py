@@ -8,12 +8,13 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tests import reference, toys
+from tests import reference
 from tf_summ.common import files
 from tf_summ.config import Config
 from tf_summ.decoding.decoder import Decoder
 from tf_summ.kernels import hardware
 from tf_summ.runs.run import RunFolder
+from tf_summ.testing import toys
 from tf_summ.training.step import FIRST_LOSS_SCALE, LOSS_SCALE, TrainStep
 
 SEARCH = {"beam_size": 3, "min_dec_steps": 2, "max_summary_steps": 8}
@@ -36,12 +37,9 @@ def assert_same_training(one, other):
 
 @pytest.mark.parametrize(
     "model",
-    [
-        "cal",
-        pytest.param("gcdc", marks=pytest.mark.slow),
-        pytest.param("best", marks=pytest.mark.slow),
-    ],
+    ["cal", "gcdc", "best"],
 )
+@pytest.mark.slow
 def test_compiling_whole_changes_neither_training_nor_search(model):
     whole, kernels = (trained(model, xla=x, **SEARCH) for x in ("whole", "kernels"))
     assert_same_training(whole, kernels)
@@ -69,9 +67,10 @@ def test_accumulation_gives_the_whole_batchs_update(model, parts, xla):
     ("precision", "error"),
     [
         ("mixed_bfloat16", 2e-2),
-        pytest.param("mixed_float16", 3e-3, marks=pytest.mark.slow),
+        ("mixed_float16", 3e-3),
     ],
 )
+@pytest.mark.slow
 def test_only_products_are_in_half_precision(precision, error):
     exact, _ = trained("cal")
     found, network = trained("cal", precision=precision)
@@ -86,8 +85,8 @@ def test_only_products_are_in_half_precision(precision, error):
     body = graph.graph.as_graph_def()
     nodes = [*body.node, *(n for f in body.library.function for n in f.node_def)]
     half = tf.as_dtype(precision.removeprefix("mixed_")).as_datatype_enum
-    ops = {n.op for n in nodes if "T" in n.attr and n.attr["T"].type == half}
-    assert ops - {"Identity", "StopGradient"} == {"MatMul"}
+    ops = {n.op for n in nodes for t in ("T", "Ta") if n.attr[t].type == half}
+    assert ops - {"Identity", "StopGradient"} == {"BatchMatMulV3"}
 
 
 def test_an_overflow_skips_the_update_and_halves_the_scale():
@@ -140,8 +139,8 @@ def test_a_run_opens_in_any_precision_and_keeps_none(tf_summ, tiny):
 def test_what_auto_means(monkeypatch, capabilities, precision):
     gpus = [{"compute_capability": capability} for capability in capabilities]
     monkeypatch.setattr(hardware, "_gpu_details", lambda: gpus)
-    assert hardware.precision(Config()) == precision
-    assert hardware.compiles_whole(Config()) == bool(gpus)
+    config = hardware.resolved(Config())
+    assert (config.precision, config.compiles_whole) == (precision, bool(gpus))
 
 
 @pytest.mark.parametrize(("visible", "warned"), [("0", True), ("", False)])

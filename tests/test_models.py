@@ -3,12 +3,13 @@ import pytest
 import tensorflow as tf
 from numpy.testing import assert_allclose
 
-from tests import reference, toys
+from tests import reference
 from tf_summ import models
 from tf_summ.config import PRESETS, preset
 from tf_summ.data.batcher import Article
 from tf_summ.data.vocab import PAD, START
-from tf_summ.models import losses
+from tf_summ.kernels import chunking
+from tf_summ.testing import toys
 from tf_summ.training.step import TrainStep
 from tf_summ.training.validation import Evaluator
 
@@ -35,7 +36,17 @@ CONTROLS = {
 PAPERS = [name for name in PRESETS if name != "best"]  # That has test_tracker.py.
 
 
-@pytest.fixture(scope="module", params=[*PAPERS, *CONTROLS])
+# Between them these two have every term of both papers.
+WHOLE = ("gcdc", "cal")
+
+
+@pytest.fixture(
+    scope="module",
+    params=[
+        pytest.param(name, marks=() if name in WHOLE else pytest.mark.slow)
+        for name in [*PAPERS, *CONTROLS]
+    ],
+)
 def network(request):
     model, changes = CONTROLS.get(request.param, (request.param, {}))
     network = toys.network(model, **changes)
@@ -108,7 +119,7 @@ def test_distribution_agrees_with_the_equations(network):
         ):
             assert_allclose(p[row, : len(expected)], expected, rtol=2e-4, atol=1e-9)
             assert not p[row, len(expected) :].any()
-            if network.config.pointer_layers == "mean":
+            if getattr(network.config, "pointer_layers", "mean") == "mean":
                 assert p[row].sum() == pytest.approx(1, abs=1e-5)
 
 
@@ -184,18 +195,11 @@ def plain_objective(network, batch):
 
 def test_gradients_agree_with_plain_autodiff(network, monkeypatch):
     batch = toys.batch(network)
-    monkeypatch.setattr(losses, "ROW_BUCKET", 8)
-    monkeypatch.setattr(losses, "MAX_LOGITS", 8 * len(toys.VOCAB))  # Several chunks.
+    monkeypatch.setattr(chunking, "ROW_BUCKET", 8)
+    monkeypatch.setattr(chunking, "MAX_LOGITS", 8 * len(toys.VOCAB))  # Several chunks.
     _, found = tf.function(TrainStep(network).gradients, autograph=False)(batch)
 
-    def python_loop(step, state, inputs, reverse=False):
-        outputs = []
-        for x in list(zip(*inputs, strict=True))[:: -1 if reverse else 1]:
-            state, output = step(state, x)
-            outputs.insert(0 if reverse else len(outputs), output)
-        return state, tf.nest.map_structure(lambda *ys: tf.stack(ys), *outputs)
-
-    monkeypatch.setattr("tf_summ.layers.lstm.scan", python_loop)
+    # In eager mode, the layers run as they are written.
     with tf.GradientTape() as tape:
         objective = plain_objective(network, batch)
     for name, expected in tape.gradient(objective, network.stored_weights()).items():
@@ -229,7 +233,7 @@ def test_losses_depend_on_neither_padding_nor_neighbours(model):
     assert evaluate(halves) == pytest.approx(evaluate([whole]), rel=1e-5)
 
 
-@pytest.mark.parametrize("bias", [200, -200])
+@pytest.mark.parametrize("bias", [-200, pytest.param(200, marks=pytest.mark.slow)])
 def test_a_saturated_p_gen_gives_no_nan(bias):
     network = toys.network("pg", suppression_weight=0.5)
     network.w_gen.bias.assign([bias])
@@ -253,6 +257,7 @@ def test_update_clips_by_the_global_norm():
         assert_allclose(step.stored_slots()[f"{name}/Adagrad"], 0.1 + g**2, rtol=1e-6)
 
 
+@pytest.mark.slow
 def test_adams_state_is_stored_under_the_right_names():
     network = toys.network("c", max_grad_norm=1e6)
     step, batch = TrainStep(network), toys.batch(network)

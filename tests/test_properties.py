@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests import toys
 from tf_summ.common.errors import UserError
 from tf_summ.data import records
 from tf_summ.data.records import Pair
 from tf_summ.data.vocab import SPECIAL_WORDS, UNK, Vocab
+from tf_summ.testing import toys
 
 seeded = settings(derandomize=True, database=None, deadline=None)
 pairs = st.lists(st.builds(Pair, st.text(), st.text()), max_size=4)

@@ -123,6 +123,7 @@ def test_limits_keep_sentences_whole(shipped, tf_summ):
     assert out == shipped.summarize(flood, max_words=15) + "\n"
 
 
+@pytest.mark.slow
 def test_the_beam_search_stays_behind_its_flag(tf_summ):
     flags = {"input": TEXTS / "denial.txt"}
     assert "--beam_size does nothing" in tf_summ("summarize", beam_size=2, **flags).err

@@ -186,6 +186,7 @@ def test_names_stay_text(call, name, format_, expected):
     assert name not in text.replace(f"'{name}", "")
 
 
+@pytest.mark.slow
 def test_sees_outputs_score_as_published(rows, real_data):
     see = real_data / "see2017"
     found = rows(

@@ -143,6 +143,7 @@ def test_scoring_imports_no_tensorflow():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
+@pytest.mark.slow
 def test_sees_published_output(call, real_data):
     see = real_data / "see2017"
     result = call(

@@ -33,9 +33,12 @@ def test_with_no_run_the_readmes_summary_comes_out(tf_summ):
 
 
 def test_a_named_run_never_falls_back(tf_summ):
-    for flags in ({"exp_name": "typo"}, {"model": "gcd"}):
+    for flags, message in [
+        ({"exp_name": "typo"}, "log/typo has no checkpoint"),
+        ({"model": "gcd"}, "--log_root=log holds no trained gcd"),
+    ]:
         assert (
-            "train" in tf_summ("summarize", input=ARTICLE, check=False, **flags).error
+            message in tf_summ("summarize", input=ARTICLE, check=False, **flags).error
         )
     with pytest.raises(package.UserError, match="typo has no checkpoint"):
         package.Summarizer.load("typo")
@@ -62,6 +65,7 @@ def test_its_loss_is_what_it_was_when_it_was_trained(tf_summ, real_data):
     assert json.loads(found.out)["loss"] == pytest.approx(3.195, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_training_starts_from_it(tf_summ, chunks):
     before = contents()
     flags = {"data_path": chunks, "batch_size": 8, "max_enc_steps": 50}
@@ -77,6 +81,7 @@ def test_training_starts_from_it(tf_summ, chunks):
     assert Path("log/best/train/model.ckpt-0.index").exists()
 
 
+@pytest.mark.slow
 def test_fine_tuning_keeps_the_start_unless_training_beats_it(tf_summ, chunks):
     flags = {"data_path": chunks, "batch_size": 8, "max_enc_steps": 50}
     flags |= {"init_from": "shipped", "max_steps": 2, "select_by": "loss"}

@@ -10,6 +10,7 @@ import pytest
 import data_prep.cli
 import tf_summ as package
 from tf_summ.cli import main_command
+from tf_summ.runs.paths import SHIPPED
 
 TEXTS = [
     "A fire broke out at the school in Zoëville on Monday. "
@@ -112,6 +113,7 @@ def test_a_demo_run_gives_way_to_the_shipped_model(tmp_path, monkeypatch):
     assert package.Summarizer.load().run.folder.path.name == "shipped"
 
 
+@pytest.mark.slow
 def test_the_export_gives_the_same_tokens_without_our_package(tf_summ, expected):
     tf_summ("export", export_dir="out/model")
     assert "not empty" in tf_summ("export", export_dir="out/model", check=False).error
@@ -132,6 +134,7 @@ print(json.dumps([text.decode().split() for text in found]))
     assert json.loads(result.stdout) == [summary.tokens for summary in expected]
 
 
+@pytest.mark.slow
 def test_real_rows_go_from_a_table_to_summaries(tf_summ, call, real_data):
     table = real_data / "raw/test_first500.csv"
     call(data_prep.cli.main, input=table)
@@ -150,3 +153,17 @@ assert before == (dict(os.environ), logging.root.handlers)
 assert not {"tensorflow", "absl"} & sys.modules.keys()
 """
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_missing_values_among_a_callers_texts(call):
+    summarizer, text = (
+        package.Summarizer.load(SHIPPED),
+        "The dam held \ud83d in the storm.",
+    )
+    found = summarizer.summarize([None, float("nan"), text])
+    assert found == ["", "", text.replace("\ud83d", "\ufffd")]
+    assert summarizer.summarize(None) == ""
+    with pytest.raises(package.UserError, match="Text 1 is int; give strings"):
+        summarizer.summarize(["It rained.", 3])
+    with pytest.raises(package.UserError, match="Text 0 is bytes"):
+        summarizer.summarize(b"It rained.")

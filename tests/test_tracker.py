@@ -5,7 +5,7 @@ import pytest
 import tensorflow as tf
 from numpy.testing import assert_allclose
 
-from tests import reference, toys
+from tests import reference
 from tests.reference import START, STOP, UNK, join, sigmoid, softmax
 from tests.test_models import step_by_step
 from tf_summ.config import preset
@@ -13,6 +13,7 @@ from tf_summ.data.records import Pair
 from tf_summ.decoding.decoder import Decoder
 from tf_summ.decoding.extractor import LATER_WINDOW, Extractor
 from tf_summ.extraction.document import Document
+from tf_summ.testing import toys
 from tf_summ.training import schedule
 from tf_summ.training.step import TrainStep
 from tf_summ.training.validation import Evaluator
@@ -226,11 +227,19 @@ def test_a_long_text_is_rated_in_windows_that_start_with_its_opening():
     assert whole.length == pytest.approx(first.length)
 
 
+def test_saved_attention_is_what_the_search_used(network):
+    batch = toys.batch(network, PAIRS)
+    forced = network.teacher_force(batch.article, batch.inputs, decoding=True)
+    stepped = [f.attention[0] for _, f in step_by_step(network, batch, decoding=True)]
+    assert_allclose(forced.attention, stepped, rtol=1e-4)
+
+
 def test_blocking_holds_however_much_a_word_is_favoured():
     network = toys.network(
         "best", selector="words", selection_power=4, min_dec_steps=12, min_dec_share=0
     )
     network.selector.w_z.bias.assign([20.0])
+    network.w_gen.bias.assign([-3.0])
     config = network.config.replace(max_summary_steps=12)
     (summary,) = Decoder(network, toys.VOCAB, config)([Pair("x", "")])
     trigrams = [tuple(summary.words[i : i + 3]) for i in range(10)]

@@ -11,13 +11,13 @@ import pytest
 import tensorflow as tf
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from tests import toys
 from tf_summ.common import files
 from tf_summ.config import preset
 from tf_summ.data.records import Pair
 from tf_summ.decoding.decoder import Decoder
 from tf_summ.runs.run import RunFolder
-from tf_summ.training import evaluation, schedule
+from tf_summ.testing import toys
+from tf_summ.training import schedule, validation
 from tf_summ.training.step import TrainStep
 
 SCRIPT = Path(__file__).parents[1] / "run_summarization.py"
@@ -50,6 +50,7 @@ def test_a_run_leaves_its_files_and_ends_by_itself(tf_summ, tiny):
         "step",
         "loss",
         "global_norm",
+        "lr",
         "target_tokens_per_s",
     }
     events = EventAccumulator(str(run / "train")).Reload()
@@ -69,9 +70,13 @@ def test_a_run_leaves_its_files_and_ends_by_itself(tf_summ, tiny):
     )
 
 
-@pytest.mark.parametrize("model", ["pg", "cal"])
-def test_an_interrupted_run_reaches_the_same_weights(tf_summ, tiny, monkeypatch, model):
-    tiny |= {"model": model, "select_by": "loss"}
+@pytest.mark.parametrize(
+    ("model", "dropout"), [("pg", 0.3), pytest.param("cal", 0, marks=pytest.mark.slow)]
+)
+def test_an_interrupted_run_reaches_the_same_weights(
+    tf_summ, tiny, monkeypatch, model, dropout
+):
+    tiny |= {"model": model, "select_by": "loss", "dropout": dropout}
     tf_summ("train", exp_name="whole", max_steps=12, **tiny)
     step, calls = TrainStep.__call__, []
 
@@ -91,6 +96,7 @@ def test_an_interrupted_run_reaches_the_same_weights(tf_summ, tiny, monkeypatch,
     np.testing.assert_equal(tensors("log/parts/train"), tensors("log/whole/train"))
 
 
+@pytest.mark.slow
 def test_a_restart_remembers_the_best_and_can_return_to_it(tf_summ, tiny):
     tf_summ("train", max_steps=10, **tiny)
     tf_summ("train", max_steps=11, lr=50)
@@ -110,6 +116,7 @@ def test_a_restart_remembers_the_best_and_can_return_to_it(tf_summ, tiny):
     assert (restored[f"{name}/Adagrad"] == np.float32(0.1)).all()
 
 
+@pytest.mark.usefixtures("fake_step")
 def test_coverage_starts_by_itself_and_takes_over_the_best(tf_summ, tiny):
     tf_summ(
         "train",
@@ -129,6 +136,7 @@ def test_coverage_starts_by_itself_and_takes_over_the_best(tf_summ, tiny):
     )
 
 
+@pytest.mark.usefixtures("fake_step")
 def test_coverage_needs_no_conversion(tf_summ, tiny):
     tf_summ("train", exp_name="run", max_steps=1, **tiny)
     assert "No steps are left" in tf_summ("train", exp_name="run", coverage=True).err
@@ -150,6 +158,7 @@ def test_when_coverage_starts(config, end, start):
     assert schedule.coverage_start(config, end) == start
 
 
+@pytest.mark.usefixtures("fake_step")
 def test_max_steps_outlasts_a_presets_epochs_but_not_the_users(tf_summ, tiny):
     tiny["max_examples"] = 8
     tf_summ("train", exp_name="steps", max_steps=20, **tiny)
@@ -157,6 +166,7 @@ def test_max_steps_outlasts_a_presets_epochs_but_not_the_users(tf_summ, tiny):
     assert [logged(run)[-1]["step"] for run in ("steps", "both")] == [20, 3]
 
 
+@pytest.mark.slow
 def test_a_non_finite_loss_stops_training_and_is_not_saved(tf_summ, tiny):
     tf_summ("train", max_steps=2, **tiny)
     before = tensors("log/pg/train")
@@ -169,6 +179,7 @@ def test_two_trainers_cannot_share_a_folder(tf_summ, tiny):
         assert "Another process" in tf_summ("train", check=False, **tiny).error
 
 
+@pytest.mark.usefixtures("fake_step")
 def test_without_data_training_uses_the_demo_corpus_and_says_so(tf_summ):
     assert "demo corpus" in tf_summ("train", max_steps=1).err
     assert Path("log/demo-pg/config.json").exists()
@@ -176,6 +187,7 @@ def test_without_data_training_uses_the_demo_corpus_and_says_so(tf_summ):
     assert "demo corpus" in tf_summ("decode", max_examples=2, max_dec_steps=12).out
 
 
+@pytest.mark.usefixtures("fake_step")
 def test_data_is_found_in_the_working_directory(tf_summ, tiny, chunks):
     shutil.copytree(chunks, "data")
     Path("data/val_000.bin").unlink()
@@ -185,6 +197,7 @@ def test_data_is_found_in_the_working_directory(tf_summ, tiny, chunks):
     assert RunFolder(Path("log/pg")).checkpoint("best").step == 1
 
 
+@pytest.mark.usefixtures("fake_step")
 def test_the_watching_eval_keeps_the_originals_average(tf_summ, tiny, monkeypatch):
     tf_summ("train", max_steps=1, **tiny)
     shutil.rmtree("log/pg/eval")
@@ -195,7 +208,7 @@ def test_the_watching_eval_keeps_the_originals_average(tf_summ, tiny, monkeypatc
             raise KeyboardInterrupt
         return {"loss": loss}
 
-    monkeypatch.setattr(evaluation.Evaluator, "__call__", scripted)
+    monkeypatch.setattr(validation.Evaluator, "__call__", scripted)
     lines = tf_summ("eval", single_pass=0, check=False).err.splitlines()
     assert [line.split()[-1] for line in lines[-3:]] == [
         "12.0000",
@@ -207,6 +220,7 @@ def test_the_watching_eval_keeps_the_originals_average(tf_summ, tiny, monkeypatc
     ] == pytest.approx(11.9)
 
 
+@pytest.mark.slow
 def test_the_script_is_quiet_and_debug_finds_the_first_inf(tmp_path, tiny):
     def run(*extra):
         command = [
@@ -227,6 +241,7 @@ def test_the_script_is_quiet_and_debug_finds_the_first_inf(tmp_path, tiny):
     )
 
 
+@pytest.mark.slow
 def test_other_lengths_trace_nothing_again():
     network = toys.network("gcd", min_dec_steps=1, max_summary_steps=3)
     step, decoder = TrainStep(network), Decoder(network, toys.VOCAB)

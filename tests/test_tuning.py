@@ -73,6 +73,7 @@ def test_gcd_chooses_an_epoch_by_loss_and_then_a_beam(call, tiny, trials):
     assert files.read_json(folder.config_file)["beam_size"] == 5
 
 
+@pytest.mark.slow
 def test_a_trained_run_keeps_its_best_unless_it_is_from_before_coverage(
     call, tf_summ, tiny, trials
 ):

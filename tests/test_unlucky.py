@@ -56,7 +56,7 @@ def capped(*args, **environment):
 def test_limits_hold_under_a_memory_cap(tf_summ, flags, message):
     Path("huge.bin").write_bytes(struct.pack("<q", 2**60))
     with Path("huge.txt").open("w") as file:
-        file.write("word " * 300_000)
+        file.write("word " * 1_000_000)
         file.truncate(8 << 30)  # Sparse.
     result = capped(SCRIPT, *flags.split())
     assert result.returncode == 1
@@ -124,6 +124,7 @@ def test_another_vocabulary_is_refused(tf_summ, run):
     assert "--vocab_path=v contradicts" in error
 
 
+@pytest.mark.slow
 def test_another_optimiser_starts_afresh_from_the_weights(tf_summ, run):
     before = json.loads(tf_summ("eval").out)["loss"]
     result = tf_summ("train", optimizer="adam", lr=1e-9, max_steps=3)
@@ -131,6 +132,7 @@ def test_another_optimiser_starts_afresh_from_the_weights(tf_summ, run):
     assert logged("pg", "eval")[-1]["loss"] == pytest.approx(before, rel=1e-5)
 
 
+@pytest.mark.slow
 def test_training_goes_on_from_before_a_damaged_checkpoint(tf_summ, run):
     tf_summ("train", max_steps=4, log_every_steps=1)
     expected = logged("pg")[-1]["loss"]
@@ -139,11 +141,13 @@ def test_training_goes_on_from_before_a_damaged_checkpoint(tf_summ, run):
     assert logged("pg")[-1]["loss"] == expected
 
 
+@pytest.mark.usefixtures("fake_step")
 def test_coverage_from_the_start_draws_a_warning(tf_summ, tiny):
     result = tf_summ("train", coverage=1, max_steps=1, **tiny)
     assert "Coverage from step 0" in result.err
 
 
+@pytest.mark.usefixtures("fake_step")
 def test_ctrl_c_in_the_validation_before_coverage_stops(tf_summ, run, monkeypatch):
     def interrupted(*_):
         os.kill(os.getpid(), signal.SIGINT)

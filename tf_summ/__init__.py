@@ -1,20 +1,11 @@
-"""News summarisation with pointer-generator networks, and by extraction."""
+"""News summarisation with pointer-generator networks, and by extraction.
 
-from typing import TYPE_CHECKING, Any
+Importing this loads no TensorFlow; `tf_summ.layers` and `tf_summ.models` do.
+"""
 
+from tf_summ.api.trained_run import TrainedRun, train
 from tf_summ.common.errors import UserError
+from tf_summ.inference.summarizer import Summarizer
 from tf_summ.scoring.api import rouge
 
-if TYPE_CHECKING:
-    from tf_summ.inference.summarizer import Summarizer
-
-__all__ = ["Summarizer", "UserError", "rouge"]
-
-
-def __getattr__(name: str) -> Any:
-    """TensorFlow takes seconds to load, so it waits until it is needed."""
-    if name != "Summarizer":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from tf_summ.inference.summarizer import Summarizer
-
-    return Summarizer
+__all__ = ["Summarizer", "TrainedRun", "UserError", "rouge", "train"]

@@ -9,15 +9,15 @@
 A setting comes from its flag, else from the run, else from the preset.
 """
 
-import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from tf_summ.cli import extensions
 from tf_summ.cli.score_command import ROUGE_FLAGS
-from tf_summ.common import command
+from tf_summ.common import backend, command
 from tf_summ.common.command import Arguments, Flag
 from tf_summ.common.errors import UserError
-from tf_summ.config import Config, check
+from tf_summ.config import CONFIG_CLASSES, all_settings, check
 
 _RUN_FLAGS = [
     Flag("log_root", "log", "The folder of runs."),
@@ -76,13 +76,24 @@ def tune(argv: Sequence[str] | None = None) -> int:
     return command.run(_tune, _TUNE_USAGE, with_settings(_TUNE_FLAGS), argv)
 
 
-def with_settings(table: list[Flag]) -> list[Flag]:
-    return [*table, *_RUN_FLAGS, *map(_flag, dataclasses.fields(Config))]
+def with_settings(table: list[Flag]) -> Callable[[Sequence[str]], list[Flag]]:
+    """A command's own flags, and one for each setting, those of extensions included."""
+
+    def all_flags(argv: Sequence[str]) -> list[Flag]:
+        extensions.load(argv)
+        settings = [
+            Flag(name, setting.default, _readers(name) + setting.doc, setting.choices)
+            for name, setting in all_settings().items()
+        ]
+        return [*table, *_RUN_FLAGS, extensions.FLAG, *settings]
+
+    return all_flags
 
 
-def _flag(field: "dataclasses.Field[Any]") -> Flag:
-    doc, choices = field.metadata["doc"], field.metadata.get("choices", ())
-    return Flag(field.name, getattr(Config, field.name), doc, choices)
+def _readers(name: str) -> str:
+    """For the help of a setting that only some networks have."""
+    networks = [n for n, config in CONFIG_CLASSES.items() if name in config.settings()]
+    return f"[{', '.join(networks)}] " * (len(networks) < len(CONFIG_CLASSES))
 
 
 def _main(arguments: Arguments) -> None:
@@ -96,7 +107,7 @@ def _main(arguments: Arguments) -> None:
     # Catches values out of range before the seconds that TensorFlow takes to load.
     check(given)
 
-    command.load_tensorflow(quiet=not given.get("debug"))
+    backend.load_tensorflow(quiet=not given.get("debug"))
     from tf_summ.cli import modes
 
     modes.run_mode(mode, given)
@@ -110,7 +121,7 @@ def _tune(arguments: Arguments) -> None:
     beams = _numbers(arguments, "beam_sizes", int)
     bonuses = _numbers(arguments, "lead_bonuses", float)
 
-    command.load_tensorflow()
+    backend.load_tensorflow(quiet=True)
     from tf_summ.kernels import hardware
     from tf_summ.runs import settings
     from tf_summ.training import tuning

@@ -1,9 +1,8 @@
 """What all commands share: flags, logging, and mistakes told in one line."""
 
-import ctypes
+import io
 import logging
 import os
-import platform
 import sys
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
@@ -37,27 +36,28 @@ class Arguments(NamedTuple):
 def run(
     main: Callable[[Arguments], None],
     usage: str | None,
-    table: Sequence[Flag],
+    table: Sequence[Flag] | Callable[[Sequence[str]], Sequence[Flag]],
     argv: Sequence[str] | None,
     takes_paths: bool = False,
 ) -> int:
-    """Calls `main` with `argv` parsed, and returns the exit status."""
-    argv = sys.argv[1:] if argv is None else argv
-    parser = flags.FlagValues()
-    for name, default, doc, choices in table:
-        doc = f"<{'|'.join(choices)}>: {doc}" if choices else doc
-        _DEFINE[type(default)](
-            name, default, doc, flag_values=parser, module_name="Flags"
-        )
-    if {"-h", "--help", "--helpfull", "--helpshort"} & set(argv):
-        print(usage, parser.get_help(include_special_flags=False), sep="")
-        return 0
+    """Calls `main` with `argv` parsed, and returns the exit status.
 
+    `table` has the flags, or finds them from `argv`.
+    """
+    argv = sys.argv[1:] if argv is None else argv
     log = logging.getLogger("tf_summ")
     log.handlers = [logging.StreamHandler()]
     log.setLevel(logging.INFO)
     log.propagate = False
+    # Summaries and tables are UTF-8 whatever the locale, as our files are.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
+        table = table(argv) if callable(table) else table
+        parser = _parser(table)
+        if {"-h", "--help", "--helpfull", "--helpshort"} & set(argv):
+            print(usage, parser.get_help(include_special_flags=False), sep="")
+            return 0
         paths = parser(["", *argv])[1:]
         if paths and not takes_paths:
             raise UserError(
@@ -88,36 +88,11 @@ def run(
     return 0
 
 
-def load_tensorflow(quiet: bool = True) -> None:
-    """Imports TensorFlow as a command wants it. Library code never calls this."""
-    # A step frees and takes thousands of buffers; this allocator keeps their pages.
-    os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
-    # So that eval or decode can share a GPU with a trainer.
-    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
-    os.environ["KERAS_BACKEND"] = "tensorflow"
-    stderr = os.dup(2)
-    try:
-        if quiet:
-            os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-            # Its libraries print as they load, before they read that level.
-            with open(os.devnull, "wb") as null:
-                os.dup2(null.fileno(), 2)
-        import tensorflow as tf
-    finally:
-        os.dup2(stderr, 2)
-        os.close(stderr)
-    if quiet:
-        tf.get_logger().setLevel("ERROR")
-    _keep_small_buffers()
-
-
-def _keep_small_buffers() -> None:
-    """XLA takes scratch from malloc in every step of a recurrence.
-
-    Left alone, glibc maps fresh pages each time, which costs a quarter of a step.
-    """
-    if platform.libc_ver()[0] == "glibc":
-        m_trim_threshold, m_mmap_threshold = -1, -3
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(m_mmap_threshold, 8 << 20)
-        mallopt(m_trim_threshold, 32 << 20)
+def _parser(table: Sequence[Flag]) -> flags.FlagValues:
+    parser = flags.FlagValues()
+    for name, default, doc, choices in table:
+        doc = f"<{'|'.join(choices)}>: {doc}" if choices else doc
+        _DEFINE[type(default)](
+            name, default, doc, flag_values=parser, module_name="Flags"
+        )
+    return parser

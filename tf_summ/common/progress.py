@@ -29,3 +29,12 @@ class Progress:
             left = (now - first_time) / (done - first_done) * (self._total - done)
             parts.append(f"{datetime.timedelta(seconds=round(left))} left")
         log.info("  ".join(filter(None, parts)))
+
+
+def show_logs() -> None:
+    """For Python callers: progress goes to standard error, unless they handle logs."""
+    log = logging.getLogger("tf_summ")
+    if not log.hasHandlers():
+        log.addHandler(logging.StreamHandler())
+    if log.level == logging.NOTSET:
+        log.setLevel(logging.INFO)

@@ -6,14 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
-import tensorflow as tf
 
 from tf_summ.config import Config
 from tf_summ.data import tokens
 from tf_summ.data.corpus import Corpus
 from tf_summ.data.records import Pair
 from tf_summ.data.vocab import PAD, START, STOP, Vocab
-from tf_summ.kernels import hardware
+
+Tensor = Any  # A NumPy array here, and a tensor once a graph has it.
 
 # Each new shape costs a compilation, so lengths are padded to multiples of these.
 ARTICLE_BUCKET = 50
@@ -32,31 +32,25 @@ class Example(NamedTuple):
 
 
 class Article(NamedTuple):
-    ids: tf.Tensor  # [batch, src_len], extended
-    mask: tf.Tensor  # [batch, src_len], false on padding
+    ids: Tensor  # [batch, src_len], extended
+    mask: Tensor  # [batch, src_len], false on padding
 
 
 class Batch(NamedTuple):
     """Rows that only fill the batch have no target tokens."""
 
     article: Article
-    inputs: tf.Tensor  # [batch, tgt_len], START and then the targets
-    targets: tf.Tensor  # [batch, tgt_len], extended
-    mask: tf.Tensor  # [batch, tgt_len], false on padding
-    summary_oovs: tf.Tensor  # [batch]
-
-
-_IDS, _MASK = (tf.TensorSpec([None, None], dtype) for dtype in (tf.int32, tf.bool))
-BATCH_SPEC = Batch(
-    Article(_IDS, _MASK), _IDS, _IDS, _MASK, tf.TensorSpec([None], tf.int32)
-)
+    inputs: Tensor  # [batch, tgt_len], START and then the targets
+    targets: Tensor  # [batch, tgt_len], extended
+    mask: Tensor  # [batch, tgt_len], false on padding
+    summary_oovs: Tensor  # [batch]
 
 
 class Batcher:
     def __init__(self, vocab: Vocab, config: Config) -> None:
         self.vocab = vocab
         self.config = config
-        whole = hardware.compiles_whole(config)
+        whole = config.compiles_whole
         self._buckets = WHOLE_BUCKETS if whole else (ARTICLE_BUCKET, SUMMARY_BUCKET)
 
     def clean(self, words: list[str]) -> list[str]:

@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 class Corpus:
     """The pairs of some files, in order, less those with an empty article.
 
-    One pass checks every record and keeps 24 bytes for it; the text stays on disk.
+    One pass checks every record and keeps 32 bytes for it; the text stays on disk.
     """
 
     def __init__(self, paths: Sequence[Path], max_examples: int = 0) -> None:
@@ -32,7 +32,10 @@ class Corpus:
         rows = array("q")
         for row in itertools.islice(self._index(), max_examples or None):
             rows.extend(row)
-        self._file, self._offset, self.summary_lengths = np.reshape(rows, (-1, 3)).T
+        columns = np.reshape(rows, (-1, 4)).T.copy()
+        self._file, self._offset, self.summary_lengths, self.article_hashes = columns
+        # Tells this data, in this order, from other data, wherever its files are.
+        self.content_digest = hashlib.sha256(columns[2:].tobytes()).hexdigest()[:16]
         if not rows:
             raise UserError(f"{self.name}: no articles; give other data.")
         log.info(
@@ -50,11 +53,13 @@ class Corpus:
         corpus._check_fits(vocab)
         return corpus
 
-    def _index(self) -> Iterator[tuple[int, int, int]]:
+    def _index(self) -> Iterator[tuple[int, int, int, int]]:
         for number, path in enumerate(self.paths):
             for offset, pair in records.read(path):
-                if pair.article.encode().strip():
-                    yield number, offset, len(pair.summary_tokens)
+                if article := pair.article.encode().strip():
+                    digest = hashlib.sha256(article).digest()[:8]
+                    hashed = int.from_bytes(digest, signed=True)
+                    yield number, offset, len(pair.summary_tokens), hashed
                 else:
                     self._empty_articles += 1
 

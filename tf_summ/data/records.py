@@ -1,13 +1,13 @@
 """See et al.'s .bin files: an 8-byte length and a tf.Example, repeated."""
 
+import functools
 import glob
 import struct
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from google.protobuf.message import DecodeError
-from tensorflow.core.example import example_pb2
 
 from tf_summ.common.errors import UserError
 from tf_summ.data import tokens
@@ -31,6 +31,14 @@ class Pair(NamedTuple):
         return tokens.split(" ".join(self.reference))
 
 
+@functools.cache
+def _example_class() -> Any:
+    """tf.Example, imported late because it loads all of TensorFlow."""
+    from tensorflow.core.example import example_pb2
+
+    return example_pb2.Example
+
+
 def find(pattern: str) -> list[Path]:
     """The files that a glob matches, sorted."""
     pattern = str(Path(pattern).expanduser())
@@ -51,7 +59,7 @@ def require(pattern: str, flag: str) -> list[Path]:
 def write(path: Path, pairs: Iterable[Pair]) -> None:
     with path.open("wb") as file:
         for pair in pairs:
-            example = example_pb2.Example()
+            example = _example_class()()
             for name, text in pair._asdict().items():
                 example.features.feature[name].bytes_list.value.append(text.encode())
             record = example.SerializeToString(deterministic=True)
@@ -90,7 +98,7 @@ def _read_record(file: BinaryIO) -> Pair:
     if not 0 <= length <= MAX_RECORD_BYTES:
         raise refusal(f"claims {length:,} bytes (the limit is {MAX_RECORD_BYTES:,})")
     try:
-        features = example_pb2.Example.FromString(take(length)).features.feature
+        features = _example_class().FromString(take(length)).features.feature
         if "article" not in features:
             raise refusal("has no article")
         texts = (b"".join(features[n].bytes_list.value[:1]) for n in Pair._fields)

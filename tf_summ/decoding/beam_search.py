@@ -10,13 +10,12 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from tf_summ.config import Config
-from tf_summ.data.batcher import BATCH_SPEC, Article
+from tf_summ.data.batcher import Article
 from tf_summ.data.vocab import START, STOP, UNK
 from tf_summ.decoding.blocking import NOTHING, banned
-from tf_summ.kernels import hardware
 from tf_summ.kernels.compiling import Nest, compiled
-from tf_summ.layers.output import add_at
-from tf_summ.models.network import AnyNetwork
+from tf_summ.kernels.indexing import add_at
+from tf_summ.models.network import BATCH_SPEC, AnyNetwork
 
 IMPOSSIBLE = -math.inf
 # Words are ranked in blocks of this many; see `_best_candidates`.
@@ -56,7 +55,7 @@ class BeamSearch:
         self.config = config
         self._step = compiled(network.step)
         self._select = compiled(self._next_beams)
-        self.whole = hardware.compiles_whole(config)
+        self.whole = config.compiles_whole
         self.graph = tf.function(
             self._run,
             input_signature=[BATCH_SPEC.article],
@@ -137,7 +136,9 @@ class BeamSearch:
         )
         live = possible & (token != STOP)
         reached = tf.cumsum(tf.cast(live, tf.int32), exclusive=True) < beam
-        result = possible & ~live & reached & (t >= _fewest(progress.article, config))
+        result = (
+            possible & ~live & reached & (t >= _min_length(progress.article, config))
+        )
 
         live_log_prob, kept = _top(tf.where(live, log_prob, IMPOSSIBLE), beam)
         parent = _by_article(parent, kept)
@@ -169,7 +170,7 @@ class BeamSearch:
         )
 
 
-def _fewest(article: Article, config: Config) -> tf.Tensor:
+def _min_length(article: Article, config: Config) -> tf.Tensor:
     """How many tokens must come before STOP, [batch]."""
     if not config.min_dec_share:
         return config.min_dec_steps

@@ -9,54 +9,18 @@ import tensorflow as tf
 
 from tf_summ.config import Config
 from tf_summ.data import tokens
-from tf_summ.data.batcher import BATCH_SPEC, Article, Batcher, Example
+from tf_summ.data.batcher import Article, Batcher, Example
 from tf_summ.data.records import Pair
 from tf_summ.data.vocab import STOP, Vocab
 from tf_summ.decoding.beam_search import BATCH_STEP, BeamSearch
 from tf_summ.extraction.lexicon import is_word
-from tf_summ.models.network import AnyNetwork
+from tf_summ.models.network import BATCH_SPEC, AnyNetwork
 
 # Enough hypotheses at a time to keep the output layer's product efficient.
 HYPOTHESES = 320
 MAX_ARTICLES = 32
 # A search that is compiled whole is meant for a GPU, which wants this much more.
 WHOLE_FACTOR = 8
-_OF_EXTRACTION = (
-    "search",
-    "max_enc_steps",
-    "strip_punctuation",
-    "max_summary_steps",
-    "lead_bonus",
-)
-_SETTINGS: tuple[str, ...] = (
-    "coverage",
-    "min_prob",
-    "initial_attention",
-    "noise_at_decode",
-    "max_enc_steps",
-    "strip_punctuation",
-    "beam_size",
-    "min_dec_steps",
-    "max_summary_steps",
-    "max_summary_words",
-    "block_ngrams",
-    "block_repeats",
-    "block_unk",
-    "length_norm",
-    "length_penalty",
-)
-
-
-def decoding_settings(config: Config) -> dict[str, Any]:
-    """All that changes a summary, given the weights and the article.
-
-    Stored scores and decodes are matched by these, so later settings count only if on.
-    """
-    always, if_on = _SETTINGS, ["selection_power", "min_dec_share"]
-    if config.extracts:
-        always, if_on = _OF_EXTRACTION, ["min_words", "max_summary_words"]
-    on = [n for n in (*if_on, "max_words", "max_sentences") if getattr(config, n)]
-    return {name: getattr(config, name) for name in [*always, *on]}
 
 
 class Decoded(NamedTuple):

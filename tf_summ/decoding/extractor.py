@@ -8,14 +8,14 @@ import tensorflow as tf
 
 from tf_summ.config import Config
 from tf_summ.data import tokens
-from tf_summ.data.batcher import BATCH_SPEC, Batcher
+from tf_summ.data.batcher import Batcher
 from tf_summ.data.records import Pair
 from tf_summ.data.vocab import Vocab
 from tf_summ.decoding.decoder import Decoded
 from tf_summ.extraction.document import Document, Extract
 from tf_summ.extraction.limits import Limits
 from tf_summ.extraction.selection import Importance
-from tf_summ.models.tracker import Tracker
+from tf_summ.models.network import BATCH_SPEC, AnyNetwork
 from tf_summ.text import language
 
 BATCH = 32
@@ -26,7 +26,7 @@ LATER_WINDOW = 0.7
 
 
 class Extractor:
-    def __init__(self, network: Tracker, vocab: Vocab, config: Config) -> None:
+    def __init__(self, network: AnyNetwork, vocab: Vocab, config: Config) -> None:
         self.batcher = Batcher(vocab, config)
         self.batch_size = config.search_batch or BATCH
         self._english = language.is_english_vocabulary(vocab.words)

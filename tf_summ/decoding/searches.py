@@ -1,11 +1,13 @@
 """The search that `--search` names."""
 
+from collections.abc import Iterable, Iterator
+
 from tf_summ.config import Config
+from tf_summ.data.records import Pair
 from tf_summ.data.vocab import Vocab
-from tf_summ.decoding.decoder import Decoder
+from tf_summ.decoding.decoder import Decoded, Decoder
 from tf_summ.decoding.extractor import Extractor
 from tf_summ.models.network import AnyNetwork
-from tf_summ.models.tracker import Tracker
 
 Search = Decoder | Extractor
 
@@ -13,6 +15,11 @@ Search = Decoder | Extractor
 def build(network: AnyNetwork, vocab: Vocab, config: Config | None = None) -> Search:
     """`config` may give other rules of search than the network's own."""
     config = config or network.config
-    if isinstance(network, Tracker) and config.extracts:
+    if config.extracts:
         return Extractor(network, vocab, config)
     return Decoder(network, vocab, config)
+
+
+def run(search: Search, pairs: Iterable[Pair], attention: bool) -> Iterator[Decoded]:
+    """Only the beam search has attention to keep."""
+    return search(pairs, attention) if isinstance(search, Decoder) else search(pairs)

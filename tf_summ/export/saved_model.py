@@ -18,10 +18,9 @@ from tf_summ.decoding.beam_search import BeamSearch
 from tf_summ.decoding.blocking import NOTHING
 from tf_summ.export import graph_extraction
 from tf_summ.extraction.selection import BIGRAM_WEIGHT
+from tf_summ.kernels.tokenizer import Tokens, tokenize
 from tf_summ.models.network import AnyNetwork
-from tf_summ.models.tracker import Tracker
 from tf_summ.runs.run import Run
-from tf_summ.text.tokenizer import Tokens, tokenize
 
 
 def export(run: Run, network: AnyNetwork, folder: Path) -> None:
@@ -79,7 +78,7 @@ class _Pipeline:
         )
         mask = tf.sequence_mask(tf.maximum(lengths, 1), width)
         article = Article(ids.to_tensor(PAD, shape=tf.shape(mask)), mask)
-        if isinstance(self.network, Tracker) and self.config.extracts:
+        if self.config.extracts:
             summary = self._extracted(text, shown, self.network.importance(article))
         else:
             summary = self._searched(article, oovs, lengths)

@@ -3,24 +3,28 @@
 import dataclasses
 import itertools
 import logging
+import math
 import os
+import re
 from collections.abc import Iterable, Iterator
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, cast, overload
 
+from tf_summ.common import backend
 from tf_summ.common.errors import UserError
-from tf_summ.config import FIELDS
 from tf_summ.data.records import Pair
-from tf_summ.decoding import searches
-from tf_summ.decoding.decoder import Decoder
-from tf_summ.decoding.extractor import Extractor
 from tf_summ.extraction.limits import Limits
 from tf_summ.runs import settings
 from tf_summ.runs.checkpoints import Checkpoint
+from tf_summ.runs.keywords import as_flags
 from tf_summ.runs.run import Run
 from tf_summ.text import article as raw
 from tf_summ.text import language, markup, quoting, readable, restore
 from tf_summ.text.readable import Summary
 from tf_summ.text.tables import MAX_CHARACTERS
+
+if TYPE_CHECKING:
+    from tf_summ.decoding.decoder import Decoder
+    from tf_summ.decoding.extractor import Extractor
 
 log = logging.getLogger(__name__)
 
@@ -29,10 +33,14 @@ class Summarizer:
     """Loads once, then summarises any number of texts."""
 
     def __init__(self, run: Run, checkpoint: Checkpoint) -> None:
+        from tf_summ.decoding import searches
+        from tf_summ.models.loading import load_network
+
         self.run = run
+        network = load_network(run, checkpoint)
         # The limits are each call's own, and count the words of the written text.
-        config = run.config.replace(max_words=0, max_sentences=0)
-        self._search = searches.build(run.network(checkpoint), run.vocab, config)
+        config = network.config.replace(max_words=0, max_sentences=0)
+        self._search = searches.build(network, run.vocab, config)
         self._read = raw.reader(run.token_style)
         self._expects_english = language.is_english_vocabulary(run.vocab.words)
 
@@ -46,8 +54,8 @@ class Summarizer:
             run_dir: The run's folder.
             **flags: Those of the command line, such as `max_words=40`.
         """
-        if unknown := flags.keys() - FIELDS - {"checkpoint", "vocab_path"}:
-            raise TypeError(f"There is no setting named {min(unknown)}.")
+        flags = as_flags(flags, settings.OPENING_FLAGS)
+        backend.load_tensorflow()
         if run_dir is not None:
             flags |= {"log_root": os.fspath(run_dir), "exp_name": ""}
         run = settings.for_decoding(flags)
@@ -79,7 +87,11 @@ class Summarizer:
         if foreign := sum(summary.foreign for summary in summaries):
             log.warning("%s (%d of %d).", language.NOTICE, foreign, len(summaries))
         found = [summary.text for summary in summaries]
-        return found[0] if isinstance(texts, str) else found
+        return (
+            found
+            if isinstance(texts, Iterable) and not isinstance(texts, str)
+            else found[0]
+        )
 
     def explain(
         self,
@@ -88,27 +100,24 @@ class Summarizer:
         max_sentences: int | None = None,
     ) -> Iterator[Summary]:
         """Yields each summary with what it copied and what is doubtful in it."""
-        given = {"max_words": max_words, "max_sentences": max_sentences}
-        changes = {name: limit for name, limit in given.items() if limit is not None}
+        changes = as_flags({"max_words": max_words, "max_sentences": max_sentences}, {})
         limits = self.run.config.replace(**changes).limits
-        texts = iter([texts] if isinstance(texts, str) else texts)
-        while group := list(itertools.islice(texts, self._search.batch_size)):
-            if max(map(len, group)) > MAX_CHARACTERS:
-                raise UserError(
-                    f"A text is over {MAX_CHARACTERS:,} characters; shorten it."
-                )
+        many = isinstance(texts, Iterable) and not isinstance(texts, str | bytes)
+        checked = itertools.starmap(_checked, enumerate(texts if many else [texts]))
+        while group := list(itertools.islice(checked, self._search.batch_size)):
             prose = list(map(markup.prose, group))
             foreign = [self._expects_english > language.is_english(t) for t in prose]
-            if isinstance(self._search, Extractor):
-                summaries = self._extracts(self._search, prose, foreign, limits)
+            if self.run.config.extracts:
+                summaries = self._extracts(prose, foreign, limits)
             else:
-                summaries = self._abstracts(self._search, prose, limits)
+                summaries = self._abstracts(prose, limits)
             for summary, text, other in zip(summaries, prose, foreign, strict=True):
                 yield dataclasses.replace(summary, article=text, foreign=other)
 
     def _extracts(
-        self, search: Extractor, texts: list[str], foreign: list[bool], limits: Limits
+        self, texts: list[str], foreign: list[bool], limits: Limits
     ) -> Iterator[Summary]:
+        search = cast("Extractor", self._search)
         sources = quoting.sources(texts, self._read, self._expects_english)
         pairs = list(zip(sources, foreign, strict=True))
         found = search.summaries(
@@ -119,10 +128,8 @@ class Summarizer:
                 source.document.opening(limits) if other else next(found)
             )
 
-    def _abstracts(
-        self, search: Decoder, texts: list[str], limits: Limits
-    ) -> Iterator[Summary]:
-        articles = self._read(texts)
+    def _abstracts(self, texts: list[str], limits: Limits) -> Iterator[Summary]:
+        search, articles = cast("Decoder", self._search), self._read(texts)
         decoded = search(Pair(" ".join(a.words), "") for a in articles if a.words)
         for article in articles:
             words = next(decoded).words if article.words else []
@@ -137,3 +144,17 @@ class Summarizer:
         kept = set(self._search.batcher.clean(article.words))
         shown = [index for index, word in enumerate(article.words) if word in kept]
         return readable.summary(article, shown, self.run.config.max_enc_steps, words)
+
+
+def _checked(index: int, text: object) -> str:
+    """A missing value, as pandas and JSON give one, is an empty text."""
+    if text is None or (isinstance(text, float) and math.isnan(text)):
+        return ""
+    if not isinstance(text, str):
+        raise UserError(f"Text {index} is {type(text).__name__}; give strings.")
+    if len(text) > MAX_CHARACTERS:
+        raise UserError(
+            f"Text {index} is over {MAX_CHARACTERS:,} characters; shorten it."
+        )
+    # Half of a surrogate pair, as from JSON that was cut inside an emoji, has no UTF-8.
+    return re.sub("[\ud800-\udfff]", "\N{REPLACEMENT CHARACTER}", text)

@@ -1,16 +1,43 @@
-"""A loss over many rows, in memory that does not grow with their number."""
+"""The output layer's work in training: on real tokens only, a chunk at a time.
+
+That layer is most of a step's work, and its logits would be most of its memory.
+"""
 
 from collections.abc import Sequence
 
-import keras
 import tensorflow as tf
 
 from tf_summ.kernels.compiling import Function, Nest, constant, with_gradient
 
+# A chunk has at most this many logits.
+MAX_LOGITS = 320 * 50_000
+# Rows come in multiples of this, since each new shape costs a compilation.
+ROW_BUCKET = 64
+
+
+def token_rows(mask: tf.Tensor, fixed_shape: bool) -> tuple[tf.Tensor, tf.Tensor]:
+    """The tokens to work on: their indices into `mask`, [rows, 2], and 1 where real.
+
+    The padding is left out, unless the result must have a `fixed_shape`.
+    """
+    real = tf.cast(tf.reshape(mask, [-1]), tf.float32)
+    rows = tf.range(tf.size(mask))
+    if not fixed_shape:
+        rows = tf.boolean_mask(rows, real > 0)
+        count = tf.size(rows)
+        fill = [[0, tf.where(count > 0, -count % ROW_BUCKET, ROW_BUCKET)]]
+        rows, real = tf.pad(rows, fill), tf.pad(tf.ones([count]), fill)
+    return tf.stack([rows // tf.shape(mask)[1], rows % tf.shape(mask)[1]], 1), real
+
+
+def rows_per_chunk(vocab_size: int, share: float) -> int:
+    """For a loss that can afford this `share` of MAX_LOGITS."""
+    return max(1, int(share * MAX_LOGITS) // vocab_size // ROW_BUCKET) * ROW_BUCKET
+
 
 def sum_in_chunks(
     function: Function,
-    weights: Sequence[keras.Variable],
+    weights: Sequence[tf.Variable],
     inputs: Nest,
     extras: Nest,
     max_rows: int,

@@ -1,4 +1,4 @@
-"""XLA for single kernels and single steps, and gradients of our own for them.
+"""XLA for single kernels and single steps, and hand-written gradients for them.
 
 On a CPU, a graph that calls small compiled pieces is faster than one compiled whole.
 """
@@ -14,7 +14,13 @@ Nest = Any  # Tensors in tuples, lists and dicts.
 
 def compiled(function: Function) -> Function:
     """Compiles a function, once for each set of shapes that it meets."""
-    return tf.function(function, jit_compile=True, autograph=False)
+    graph = tf.function(function, jit_compile=True, autograph=False)
+    return in_graphs(graph, otherwise=function)
+
+
+def in_graphs(kernel: Function, otherwise: Function) -> Function:
+    """Runs `kernel` inside a `tf.function`, and its plain form in eager mode."""
+    return lambda *args: (otherwise if tf.executing_eagerly() else kernel)(*args)
 
 
 def fused(function: Function) -> Function:
@@ -41,7 +47,7 @@ def fused(function: Function) -> Function:
             lambda dy: [backward(args, dy, index) for index in range(len(args))],
         )
 
-    return kernel
+    return in_graphs(kernel, otherwise=function)
 
 
 def constant(nest: Nest) -> Nest:
@@ -50,13 +56,26 @@ def constant(nest: Nest) -> Nest:
 
 
 def with_gradient(value: Nest, sources: Nest, backward: Function) -> Nest:
-    """Returns `value`; `backward` maps its gradient to the gradients of `sources`."""
+    """Returns `value`; `backward` maps its gradient to the gradients of `sources`.
+
+    `backward` works on constants, so a second derivative through it would be wrong.
+    Asking for one is an error.
+    """
     flat = constant(tf.nest.flatten(value))
+
+    def gradients(*d_flat: tf.Tensor) -> list[tf.Tensor]:
+        found = backward(tf.nest.pack_sequence_as(value, d_flat))
+        return list(map(_first_order_only, tf.nest.flatten(found)))
 
     @tf.custom_gradient
     def attach(*_: tf.Tensor) -> tuple[list[tf.Tensor], Function]:
-        return list(map(tf.identity, flat)), lambda *d: tf.nest.flatten(
-            backward(tf.nest.pack_sequence_as(value, d))
-        )
+        return list(map(tf.identity, flat)), gradients
 
     return tf.nest.pack_sequence_as(value, attach(*tf.nest.flatten(sources)))
+
+
+def _first_order_only(gradient: Any) -> Any:
+    if not isinstance(gradient, tf.Tensor):  # None, or an embedding's sparse gradient.
+        return gradient
+    message = "tf_summ's kernels have no second derivative; take it in eager mode."
+    return tf.raw_ops.PreventGradient(input=gradient, message=message)

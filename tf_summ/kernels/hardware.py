@@ -3,53 +3,68 @@
 import contextlib
 import logging
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import tensorflow as tf
 
 from tf_summ.common.errors import UserError
-from tf_summ.config import HARDWARE, Config, Flags
+from tf_summ.config import Config, Flags
+from tf_summ.config.groups import HardwareSettings
 
 log = logging.getLogger(__name__)
+
+AnyConfig = TypeVar("AnyConfig", bound=Config)
 
 # Ampere is the first generation with bfloat16 arithmetic.
 BFLOAT16_CAPABILITY = (8, 0)
 NVIDIA_DEVICES = Path("/dev")
 
 
-def precision(config: Config) -> str:
-    if config.precision != "auto":
-        return config.precision
-    if not (gpus := _gpu_details()):
-        return "float32"
-    oldest = min(gpu.get("compute_capability", (0, 0)) for gpu in gpus)
-    return "mixed_bfloat16" if oldest >= BFLOAT16_CAPABILITY else "mixed_float16"
-
-
-def compiles_whole(config: Config) -> bool:
-    """Whether XLA gets whole steps and searches, in a few fixed shapes.
-
-    On a CPU, a graph that calls small compiled pieces is faster.
-    """
-    return bool(_gpu_details()) if config.xla == "auto" else config.xla == "whole"
+def resolved(config: AnyConfig) -> AnyConfig:
+    """Replaces `auto` in --precision and --xla by what it means on this machine."""
+    gpus = _gpu_details()
+    precision, xla = config.precision, config.xla
+    if precision == "auto" and gpus:
+        oldest = min(gpu.get("compute_capability", (0, 0)) for gpu in gpus)
+        half = "bfloat16" if oldest >= BFLOAT16_CAPABILITY else "float16"
+        precision = f"mixed_{half}"
+    # On a CPU, a graph that calls small compiled pieces is faster than a whole one.
+    return config.replace(
+        precision="float32" if precision == "auto" else precision,
+        xla=xla if xla != "auto" else "whole" if gpus else "kernels",
+    )
 
 
 @contextlib.contextmanager
 def used(flags: Flags) -> Iterator[None]:
-    """Around a command: names the hardware, and says so when its memory runs out."""
-    config = Config(**{name: flags[name] for name in HARDWARE if name in flags})
+    """Around a command: names the hardware, and tells its failures in one line."""
+    given = {n: flags[n] for n in HardwareSettings.settings() if n in flags}
+    config = resolved(Config.of(given))
     announce(config)
     # Recent GPUs would otherwise keep only 10 bits of a float32 product's operands.
-    exact = precision(config) == "float32"
+    exact = config.precision == "float32"
     tf.config.experimental.enable_tensor_float_32_execution(not exact)
     try:
         yield
     except (tf.errors.ResourceExhaustedError, MemoryError) as error:
+        # TensorFlow has one error for memory and for disks.
+        if full := re.search(
+            r"([^\s}]+); (No space left|Disk quota)[\w ]*", str(error)
+        ):
+            raise UserError(f"Cannot write {full[0].strip()}.") from error
         raise UserError(
             "Out of memory; raise --accumulation_steps, or lower --search_batch or "
             "--max_enc_steps. The same command then resumes."
+        ) from error
+    except (tf.errors.InternalError, tf.errors.UnknownError) as error:
+        if not re.search("libdevice|ptxas", error.message):
+            raise
+        raise UserError(
+            "XLA cannot compile for this GPU, as it lacks libdevice or ptxas; install "
+            "the [gpu] extra, or set CUDA_VISIBLE_DEVICES=-1 to use the CPU."
         ) from error
 
 
@@ -58,8 +73,8 @@ def announce(config: Config) -> None:
     log.info(
         "Device: %s; %s%s.",
         ", ".join(names) or "CPU",
-        precision(config),
-        ", compiled whole" * compiles_whole(config),
+        config.precision,
+        ", whole-step XLA" * config.compiles_whole,
     )
     hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
     if not names and not hidden and any(NVIDIA_DEVICES.glob("nvidia[0-9]*")):

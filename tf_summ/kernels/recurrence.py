@@ -8,15 +8,22 @@ Here a step reads such tensors through `shared`. Going backwards, `scan` follows
 what changes from step to step, and notes the gradient at each `shared` result. After
 the loop, one call of each operation on all the steps at once gives the gradients of
 the shared tensors: one large matrix product in place of hundreds of thin ones.
+
+A step that does not keep to this, such as one with a stock Keras layer in it, is still
+right: `scan` sees it in the step's graph, and leaves the loop to plain autodiff.
 """
 
+import logging
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 
+from tf_summ.kernels import dependencies
 from tf_summ.kernels.compiling import Function, Nest, compiled, constant, with_gradient
+
+log = logging.getLogger(__name__)
 
 Step = Callable[[Nest, Nest], tuple[Nest, Nest]]
 
@@ -40,9 +47,8 @@ _handler: ContextVar[Callable[[_Call], tf.Tensor]] = ContextVar(
 def shared(op: Function, tensors: Sequence[tf.Tensor], *args: tf.Tensor) -> tf.Tensor:
     """Returns `op(*tensors, *args)`, where `tensors` are the same at every step.
 
-    `op` must broadcast over leading axes of `args`, and `tensors` must come from
-    outside the step. Beam search relies on the same broadcasting to share an
-    article's memory among its hypotheses.
+    `op` must broadcast over leading axes of `args`. Beam search relies on the same
+    broadcasting to share an article's memory among its hypotheses.
     """
     return _handler.get()(_Call(op, tensors, args))
 
@@ -50,27 +56,56 @@ def shared(op: Function, tensors: Sequence[tf.Tensor], *args: tf.Tensor) -> tf.T
 def scan(step: Step, state: Nest, inputs: Nest, reverse: bool = False) -> Nest:
     """Runs `state, output = step(state, x)` along the first axis of `inputs`.
 
-    Gradients reach `state`, `inputs` and whatever the step reads through `shared`,
-    and nothing else that it closes over.
-
     Returns:
         The last state, and the outputs stacked in the order of `inputs`.
     """
-    calls: list[_Call] = []
-
-    def note(call: _Call) -> tf.Tensor:
-        tensors = [tf.convert_to_tensor(tensor) for tensor in call.tensors]
-        calls.append(call._replace(tensors=tensors))
-        return calls[-1].run()
-
-    # Nothing uses this step's result, so it is traced but never run.
-    _handling(note, step, state, _at(inputs, 0))
+    if tf.executing_eagerly():
+        return _plain_scan(step, state, inputs, reverse)
+    calls, obstacle = _trace(step, state, _at(inputs, 0))
+    if obstacle:
+        log.info("A step %s, so its loop takes the slower, plain gradient.", obstacle)
+        return _plain_scan(step, state, inputs, reverse)
     sources = (state, inputs, [call.tensors for call in calls])
     state, inputs, tensors = constant(sources)
     loop = _Recurrence(step, [call.op for call in calls], tensors, inputs, reverse)
     result = loop.forward(state)
     return with_gradient(
         result, _floats(sources), lambda d_result: loop.backward(result, d_result)
+    )
+
+
+def _plain_scan(step: Step, state: Nest, inputs: Nest, reverse: bool) -> Nest:
+    length = _length(inputs)
+    state, outputs = _loop(
+        lambda old, t: step(old, _at(inputs, t)),
+        state,
+        length,
+        reverse,
+        # XLA needs a bound to keep the steps' intermediates for autodiff.
+        maximum_iterations=length,
+    )
+    return state, _stack(outputs)
+
+
+def _trace(step: Step, state: Nest, x: Nest) -> tuple[list[_Call], str]:
+    """A step's uses of `shared`, and what rules out the fast gradient, if anything.
+
+    Nothing uses this step's result, so it is traced but never run.
+    """
+    calls: list[_Call] = []
+
+    def note(call: _Call) -> tf.Tensor:
+        tensors = [tf.convert_to_tensor(tensor) for tensor in call.tensors]
+        calls.append(call._replace(tensors=tensors))
+        return call._replace(tensors=constant(tensors)).run()
+
+    arguments = tf.nest.map_structure(tf.identity, (state, x))
+    graph = tf.nest.flatten(arguments)[0].graph
+    before = len(graph.get_operations())
+    results = _handling(note, step, *arguments)
+    return calls, dependencies.obstacle(
+        graph.get_operations()[before:],
+        *map(tf.nest.flatten, (arguments, results, [call.tensors for call in calls])),
     )
 
 
@@ -90,7 +125,7 @@ class _Recurrence:
         self.tensors = tensors
         self.inputs = inputs
         self.reverse = reverse
-        self.length = tf.shape(tf.nest.flatten(inputs)[0])[0]
+        self.length = _length(inputs)
 
     def forward(self, state: Nest) -> tuple[Nest, Nest]:
         """Runs the steps, keeping each one's state and `shared` results."""
@@ -159,7 +194,9 @@ def _stand_in(result: tf.Tensor, known: tf.Tensor) -> tf.Tensor:
     return with_gradient(known, [result, known], lambda gradient: [gradient] * 2)
 
 
-def _loop(body: Function, carry: Nest, length: tf.Tensor, reverse: bool) -> Nest:
+def _loop(
+    body: Function, carry: Nest, length: tf.Tensor, reverse: bool, **options: Any
+) -> Nest:
     """Runs `carry, output = body(carry, t)`; the outputs go to TensorArrays."""
     arrays = tf.nest.map_structure(
         lambda y: tf.TensorArray(
@@ -177,7 +214,8 @@ def _loop(body: Function, carry: Nest, length: tf.Tensor, reverse: bool) -> Nest
             tf.nest.map_structure(lambda array, y: array.write(t, y), arrays, output),
         )
 
-    return tf.while_loop(lambda i, *_: i < length, iterate, (0, carry, arrays))[1:]
+    start = (0, carry, arrays)
+    return tf.while_loop(lambda i, *_: i < length, iterate, start, **options)[1:]
 
 
 def _handling(handler: Callable[[_Call], tf.Tensor], step: Step, *args: Nest) -> Nest:
@@ -186,6 +224,10 @@ def _handling(handler: Callable[[_Call], tf.Tensor], step: Step, *args: Nest) ->
         return step(*args)
     finally:
         _handler.reset(token)
+
+
+def _length(sequences: Nest) -> tf.Tensor:
+    return tf.shape(tf.nest.flatten(sequences)[0])[0]
 
 
 def _at(sequences: Nest, t: tf.Tensor) -> Nest:

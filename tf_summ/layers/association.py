@@ -1,14 +1,14 @@
 """Word association (C-A-L, equation 4)."""
 
 import functools
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 
 from tf_summ.kernels.compiling import Function, fused
+from tf_summ.layers.affine import Affine
 from tf_summ.layers.attention import MASKED, energy
-from tf_summ.layers.base import Initializer, Layer
-from tf_summ.layers.dense import Affine
+from tf_summ.layers.base import Initializer, Layer, Shape, serializable
 
 
 class Words(NamedTuple):
@@ -19,33 +19,44 @@ class Words(NamedTuple):
     visible: tf.Tensor  # [..., steps], whether k ≤ t
 
 
+@serializable
 class WordAssociation(Layer):
     """c_A = Σ_{k ≤ t} β_kt act(W_r1 h_k + W_r2 h_t + b_r).
 
-    β_kt is the softmax over k of w_f · tanh(W_f1 h_k + W_f2 h_t + b_f).
+    β_kt is the softmax over k of w_f · tanh(W_f1 h_k + W_f2 h_t + b_f). `width` is
+    that of h and c_A, `units` that of w_f, and `activation` a name in `tf.nn`.
     """
 
     def __init__(
         self,
         width: int,
         units: int,
-        activation: Function,
-        attention_init: Initializer,
-        init: Initializer,
+        activation: str = "sigmoid",
+        attention_initializer: Initializer = "glorot_uniform",
+        initializer: Initializer = "glorot_uniform",
+        **kwargs: Any,
     ) -> None:
-        super().__init__()
-        self.W_f1 = Affine(width, units, attention_init, bias_init=None)
-        self.W_f2 = Affine(width, units, attention_init)
-        self.w_f = self.add_weight((units,), attention_init, name="w_f")
-        self.W_r1 = Affine(width, width, init, bias_init=None)
-        self.W_r2 = Affine(width, width, init)
-        self._weighted_update = _weighted_update(activation)
+        super().__init__(**kwargs)
+        self.width = width
+        self.units = units
+        self.activation = activation
+        self.attention_initializer = attention_initializer
+        self.initializer = initializer
+        self.W_f1 = Affine(units, attention_initializer, None, dtype=self.dtype_policy)
+        self.W_f2 = Affine(units, attention_initializer, dtype=self.dtype_policy)
+        self.W_r1 = Affine(width, initializer, None, dtype=self.dtype_policy)
+        self.W_r2 = Affine(width, initializer, dtype=self.dtype_policy)
+
+    def build(self, input_shape: Shape) -> None:
+        self.w_f = self.add_weight(
+            (self.units,), self.attention_initializer, name="w_f"
+        )
 
     def call(self, words: Words, h: tf.Tensor) -> tf.Tensor:
         """c_A [..., width] for the hidden state `h` [..., width]."""
         f = energy(self.w_f, words.keys, self.W_f2(h))
         beta = tf.nn.softmax(tf.where(words.visible, f, MASKED))
-        return self._weighted_update(words.values, self.W_r2(h), beta)
+        return _weighted_update(self.activation)(words.values, self.W_r2(h), beta)
 
     def all_words(self, h: tf.Tensor) -> Words:
         """For all steps at once: `h` is [steps, batch, width]."""
@@ -56,7 +67,8 @@ class WordAssociation(Layer):
     def no_words(self, batch: tf.Tensor, steps: int) -> Words:
         """An empty cache for decoding, with room for `steps`."""
         keys, values = (
-            tf.zeros([batch, W.kernel.shape[1], steps]) for W in (self.W_f1, self.W_r1)
+            tf.zeros([batch, size, steps], self.dtype)
+            for size in (self.units, self.width)
         )
         return Words(keys, values, tf.zeros([batch, steps], tf.bool))
 
@@ -69,10 +81,10 @@ class WordAssociation(Layer):
 
 
 @functools.cache
-def _weighted_update(activation: Function) -> Function:
+def _weighted_update(activation: str) -> Function:
     @fused
     def kernel(values: tf.Tensor, query: tf.Tensor, beta: tf.Tensor) -> tf.Tensor:
-        updated = activation(values + query[..., None])
+        updated = getattr(tf.nn, activation)(values + query[..., None])
         return tf.reduce_sum(beta[..., None, :] * updated, axis=-1)
 
     return kernel

@@ -1,14 +1,12 @@
 """The LSTM cell, and the bidirectional encoder built on it."""
 
-import functools
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from tf_summ.kernels.compiling import Function, Nest
-from tf_summ.kernels.recurrence import scan, shared
-from tf_summ.layers.base import Initializer, Layer
-from tf_summ.layers.dense import Affine, side_by_side
+from tf_summ.kernels import lstm as kernels
+from tf_summ.layers.affine import Affine
+from tf_summ.layers.base import Initializer, Layer, Shape, serializable
 
 
 class LSTMState(NamedTuple):
@@ -18,111 +16,103 @@ class LSTMState(NamedTuple):
     h: tf.Tensor
 
 
+def attention_query(state: LSTMState, which: str) -> tf.Tensor:
+    """What attention reads of a decoder: "both" states, or the "cell" state alone."""
+    return tf.concat(state, -1) if which == "both" else state.s
+
+
+@serializable
 class LSTMCell(Layer):
-    """Kim and Lee's equation 1, laid out as in TensorFlow 1's LSTMCell."""
+    """Kim and Lee's equation 1, with its gates in TensorFlow 1's order.
+
+    `forget_bias` is a constant that is added to the forget gate, not a weight.
+    """
 
     def __init__(
-        self, inputs: int, units: int, init: Initializer, forget_bias: float
+        self,
+        units: int,
+        initializer: Initializer = "glorot_uniform",
+        forget_bias: float = 1.0,
+        **kwargs: Any,
     ) -> None:
-        super().__init__()
+        super().__init__(**kwargs)
         self.units = units
-        self.forget_bias = forget_bias  # A constant, added as it runs.
-        self.gates = Affine(inputs + units, 4 * units, init)
-        self.x_rows, self.h_rows = slice(inputs), slice(inputs, None)
+        self.initializer = initializer
+        self.forget_bias = forget_bias
+        self.gates = Affine(4 * units, initializer, dtype=self.dtype_policy)
+
+    def build(self, input_shape: Shape) -> None:
+        self.gates.build([input_shape, (self.units,)])
 
     def call(self, x: tf.Tensor, state: LSTMState) -> LSTMState:
         """Steps from `state` [..., units] on the input `x` [..., inputs]."""
         return self.update(self.gates(x, state.h), state)
 
     def update(self, gates: tf.Tensor, state: LSTMState) -> LSTMState:
+        """The new state, from `gates` = W [x; h] + b."""
         i, j, f, o = tf.split(gates, 4, axis=-1)
         s = tf.sigmoid(f + self.forget_bias) * state.s + tf.sigmoid(i) * tf.tanh(j)
         return LSTMState(s, tf.sigmoid(o) * tf.tanh(s))
 
-    def read(
-        self, state: LSTMState, x: tf.Tensor, real: tf.Tensor, reverse: bool = False
-    ) -> tuple[LSTMState, LSTMState]:
-        """The last state and every state, along `x` [steps, batch, inputs].
-
-        Where `real` [steps, batch] is false, the state stays as it was. As all of
-        `x` is known, its share of the gates is one product before the loop.
-        """
-        from_x = self.gates(x, rows=self.x_rows)
-        return self.recur(
-            state, from_x, lambda h: self.gates(h, rows=self.h_rows), real, reverse
-        )
-
-    def recur(
-        self,
-        state: LSTMState,
-        from_x: tf.Tensor,
-        from_h: Function,
-        real: tf.Tensor,
-        reverse: bool = False,
-    ) -> tuple[LSTMState, LSTMState]:
-        """As `read`, given the gates' share from x and the function for h's."""
-
-        def step(old: LSTMState, inputs: Nest) -> tuple[LSTMState, LSTMState]:
-            from_x, real = inputs
-            new = self.update(from_x + from_h(old.h), old)
-            new = LSTMState(tf.where(real, new.s, old.s), tf.where(real, new.h, old.h))
-            return new, new
-
-        return tuple(scan(step, state, (from_x, real[..., None]), reverse))
+    def read(self, x: tf.Tensor, state: LSTMState) -> LSTMState:
+        """The state after each step along `x` [steps, batch, inputs]."""
+        if not self.built:
+            self.build(tuple(x.shape))
+        return kernels.read(self, state, x, tf.ones(tf.shape(x)[:2], tf.bool))[1]
 
 
+@serializable
 class BiLSTM(Layer):
     """Reads an article both ways, and gives cell states as well as hidden ones.
 
-    A CPU gives each direction's loop a core. A GPU runs loops one after the other and
-    pays by the kernel launched, so there it is best to have `one_loop` for both.
+    `one_loop` steps both directions together, which is faster on a GPU.
     """
 
     def __init__(
         self,
-        inputs: int,
         units: int,
-        init: Initializer,
-        forget_bias: float,
-        one_loop: bool,
+        initializer: Initializer = "glorot_uniform",
+        forget_bias: float = 1.0,
+        one_loop: bool = False,
+        **kwargs: Any,
     ) -> None:
-        super().__init__()
+        super().__init__(**kwargs)
+        self.units = units
+        self.initializer = initializer
+        self.forget_bias = forget_bias
         self.one_loop = one_loop
-        self.forward = LSTMCell(inputs, units, init, forget_bias)
-        self.backward = LSTMCell(inputs, units, init, forget_bias)
+        self.forward, self.backward = (
+            LSTMCell(units, initializer, forget_bias, dtype=self.dtype_policy)
+            for _ in range(2)
+        )
 
-    def call(self, x: tf.Tensor, real: tf.Tensor) -> tuple[LSTMState, LSTMState]:
-        """Encodes `x` [batch, src_len, inputs] where `real` [batch, src_len] is true.
+    def build(self, input_shape: Shape) -> None:
+        self.forward.build(input_shape)
+        self.backward.build(input_shape)
+
+    def call(
+        self, x: tf.Tensor, mask: tf.Tensor | None = None
+    ) -> tuple[LSTMState, LSTMState]:
+        """Encodes `x` [batch, src_len, inputs] where `mask` [batch, src_len] is true.
 
         Returns:
             The states at each position, [batch, src_len, 2 units], and at the end
             of each direction's reading, [batch, 2 units]; forward comes first.
         """
-        read = self._in_one_loop if self.one_loop else self._in_two_loops
+        if mask is None:
+            mask = tf.ones(tf.shape(x)[:2], tf.bool)
+        zeros = tf.zeros([tf.shape(x)[0], self.units], x.dtype)
+        read = kernels.in_one_loop if self.one_loop else kernels.in_two_loops
+        forward, backward = read(
+            (self.forward, self.backward),
+            LSTMState(zeros, zeros),
+            tf.transpose(x, [1, 0, 2]),
+            tf.transpose(mask),
+        )
         last, states = tf.nest.map_structure(
-            lambda *directions: tf.concat(directions, axis=-1),
-            *read(tf.transpose(x, [1, 0, 2]), tf.transpose(real)),
+            lambda *both: tf.concat(both, axis=-1), forward, backward
         )
         return LSTMState(*(tf.transpose(y, [1, 0, 2]) for y in states)), last
 
-    def _in_two_loops(self, x: tf.Tensor, real: tf.Tensor) -> Nest:
-        """What `LSTMCell.read` gives, for each direction."""
-        zeros = tf.zeros([tf.shape(x)[1], self.forward.units])
-        inputs = LSTMState(zeros, zeros), x, real
-        return self.forward.read(*inputs), self.backward.read(*inputs, reverse=True)
-
-    def _in_one_loop(self, x: tf.Tensor, real: tf.Tensor) -> Nest:
-        """The same, with an axis for the direction before that of the batch."""
-        cells = self.forward, self.backward
-        zeros = tf.zeros([2, tf.shape(x)[1], self.forward.units])
-        ahead, back = (cell.gates(x, rows=cell.x_rows) for cell in cells)
-        kernels = tf.stack([cell.gates.operand(cell.h_rows) for cell in cells])
-        last, states = self.forward.recur(
-            LSTMState(zeros, zeros),
-            tf.stack([ahead, tf.reverse(back, [0])], axis=1),
-            functools.partial(shared, side_by_side, [kernels]),
-            tf.stack([real, tf.reverse(real, [0])], axis=1),
-        )
-        ends = map(LSTMState, *map(tf.unstack, last))
-        ahead, back = map(LSTMState, *(tf.unstack(y, axis=1) for y in states))
-        return zip(ends, [ahead, LSTMState(*(y[::-1] for y in back))], strict=True)
+    def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
+        return LSTMState(mask, mask), LSTMState(None, None)

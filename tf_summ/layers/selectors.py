@@ -1,25 +1,24 @@
-"""The part of `best` that foretells which of an article's words its summary shares.
+"""The part of `best` that predicts which of an article's words its summary shares.
 
 docs/models.md has the equations. Extraction needs nothing else of the network, and
 all of it is made of operations that ONNX has.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import keras
 import tensorflow as tf
 
 from tf_summ.data.batcher import Article
 from tf_summ.data.vocab import PAD, START, STOP
 from tf_summ.extraction.selection import COUNTS
 from tf_summ.kernels.compiling import compiled
+from tf_summ.kernels.indexing import first_places
 from tf_summ.layers import tracking
+from tf_summ.layers.affine import Affine
 from tf_summ.layers.attention import general_context
-from tf_summ.layers.base import Initializer, Layer
-from tf_summ.layers.dense import Affine
+from tf_summ.layers.base import Initializer, Layer, serializable
 from tf_summ.layers.lstm import BiLSTM
-from tf_summ.layers.output import first_places
 from tf_summ.layers.tracking import Text
 
 # The sentence encoder tells this many sentences apart; any others count as one.
@@ -46,16 +45,23 @@ class Selection(NamedTuple):
     log_length: tf.Tensor  # [batch], the logarithm of its length in tokens
 
 
+@serializable
 class WordSelector(Layer):
     """`--selector=words`: learns z alone, from a word's state and its sentence's."""
 
     def __init__(
-        self, width: int, units: int, init: Initializer, vocab_size: int
+        self,
+        vocab_size: int,
+        units: int,
+        initializer: Initializer = "glorot_uniform",
+        **kwargs: Any,
     ) -> None:
-        super().__init__()
+        super().__init__(**kwargs)
         self.vocab_size = vocab_size
-        self.W_z = Affine(3 * width, units, init)
-        self.w_z = Affine(units, 1, init)
+        self.units = units
+        self.initializer = initializer
+        self.W_z = Affine(units, initializer, dtype=self.dtype_policy)
+        self.w_z = Affine(1, initializer, dtype=self.dtype_policy)
 
     def call(
         self, x: tf.Tensor, h: tf.Tensor, text: Text, mask: tf.Tensor
@@ -75,10 +81,8 @@ class WordSelector(Layer):
         _, starts = compiled(_labels)(article.ids, inputs)
         return _mean(_cross_entropy(_either_end(starts), found.z), article.mask)
 
-    def parts(self) -> dict[str, keras.Layer]:
-        return {"W_z": self.W_z, "w_z": self.w_z}
 
-
+@serializable
 class CountSelector(Layer):
     """`--selector=counts`: learns all that the expected ROUGE of an extract needs.
 
@@ -88,22 +92,25 @@ class CountSelector(Layer):
 
     def __init__(
         self,
-        inputs: int,
-        width: int,
-        units: int,
-        init: Initializer,
-        new_encoder: Callable[[int, int, Initializer, float], BiLSTM],
         vocab_size: int,
+        units: int,
+        initializer: Initializer = "glorot_uniform",
+        one_loop: bool = False,
+        **kwargs: Any,
     ) -> None:
-        super().__init__()
+        super().__init__(**kwargs)
         self.vocab_size = vocab_size
-        self.W_r = Affine(width + inputs, units, init)
-        self.W_u = Affine(2 * units, units, init)
-        self.sentences = new_encoder(units, units, init, 1.0)
-        self.W_s = Affine(2 * units, units, init)
-        self.W_v = Affine(4 * units, units, init)
-        self.W_y = Affine(units, COUNTS + 2, init)
-        self.w_n = Affine(2 * units, 1, "zeros")
+        self.units = units
+        self.initializer = initializer
+        self.one_loop = one_loop
+        dtype = self.dtype_policy
+        self.W_r = Affine(units, initializer, dtype=dtype)
+        self.W_u = Affine(units, initializer, dtype=dtype)
+        self.sentences = BiLSTM(units, initializer, one_loop=one_loop, dtype=dtype)
+        self.W_s = Affine(units, initializer, dtype=dtype)
+        self.W_v = Affine(units, initializer, dtype=dtype)
+        self.W_y = Affine(COUNTS + 2, initializer, dtype=dtype)
+        self.w_n = Affine(1, "zeros", dtype=dtype)
 
     def call(
         self, x: tf.Tensor, h: tf.Tensor, text: Text, mask: tf.Tensor
@@ -132,7 +139,7 @@ class CountSelector(Layer):
         """Of each example, [batch]. `inputs` is its reference after START."""
         counts, starts = compiled(_labels)(article.ids, inputs)
         at_least = tf.cast(counts[..., None] > tf.range(float(COUNTS)), tf.float32)
-        # Or "the", with its dozens of uses, would outweigh the rare words.
+        # Each use counts 1/√n, so that "the" does not outweigh the rare words.
         uses = tracking.uses(first_places(article.ids, self.vocab_size), article.mask)
         per_word = (
             _cross_entropy(_either_end(starts), found.z)
@@ -143,13 +150,6 @@ class CountSelector(Layer):
         length = tf.reduce_sum(tf.cast(_is_word(inputs), tf.float32), axis=1)
         error = found.log_length - tf.math.log(tf.maximum(length, 1))
         return _mean(per_word, article.mask) + 0.2 * tf.square(error)
-
-    def parts(self) -> dict[str, keras.Layer]:
-        names = ("W_r", "W_u", "W_s", "W_v", "W_y", "w_n")
-        return {name: getattr(self, name) for name in names} | {
-            "sentences_forward": self.sentences.forward.gates,
-            "sentences_backward": self.sentences.backward.gates,
-        }
 
 
 def _pooling(first: tf.Tensor, real: tf.Tensor) -> Callable[[tf.Tensor], tf.Tensor]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from tf_summ.layers.output import add_at, first_places
+from tf_summ.kernels.indexing import add_at, first_places
 
 # A run of copied words is counted up to this length.
 LONGEST_RUN = 8.0
@@ -22,6 +22,8 @@ FACTS = SENTENCES + REPEATS + 1
 
 
 class Text(NamedTuple):
+    """An article's words, with their sentences."""
+
     ids: tf.Tensor  # [batch, src_len], extended
     sentence: tf.Tensor  # [batch, src_len], the number of each word's sentence
 
@@ -31,9 +33,9 @@ class Text(NamedTuple):
         return cls(ids, tf.cumsum(ends, axis=1, exclusive=True))
 
     def facts(self, mask: tf.Tensor, vocab_size: int) -> tf.Tensor:
-        """What an LSTM cannot count, [batch, src_len, FACTS].
+        """One-hot features of each word, [batch, src_len, FACTS].
 
-        A word's sentence, how often the article has the word, and whether this is
+        They are its sentence's number, its count in the article, and whether this is
         its first use.
         """
         first = first_places(self.ids, vocab_size)
@@ -55,9 +57,9 @@ class Text(NamedTuple):
 
 
 class Track(NamedTuple):
-    """After a summary's latest token; each is [..., src_len]."""
+    """Where a summary stands in the article; each field is [..., src_len]."""
 
-    run: tf.Tensor  # How many of the latest tokens the words up to here spell.
+    run: tf.Tensor  # How many of its last tokens match the words that end here.
     place: tf.Tensor  # Where the token came from: sums to 1, or 0 if from nowhere.
     anchor: tf.Tensor  # The place when a run of two or more was last seen.
     copied: tf.Tensor  # 1 on the words of such runs.
@@ -86,7 +88,7 @@ class Track(NamedTuple):
         )
 
     def marks(self, text: Text) -> list[tf.Tensor]:
-        """MARKS reasons to copy each word next, or not to; each [..., src_len]."""
+        """MARKS features that tell how likely each word is to be copied next."""
         return [
             shift(self.place),
             shift(tf.minimum(self.run, 1.0)),

@@ -1,21 +1,46 @@
 """The C-A-L network. Equation numbers are its paper's; see docs/models.md."""
 
 import itertools
-from typing import NamedTuple
+import re
+from typing import Any, NamedTuple
 
-import keras
 import tensorflow as tf
 
-from tf_summ.config import Config
+from tf_summ.config import CALConfig
 from tf_summ.data.batcher import Article
-from tf_summ.kernels.recurrence import scan
-from tf_summ.layers.association import WordAssociation, Words
-from tf_summ.layers.attention import Attention, Source, general_context
-from tf_summ.layers.dense import Affine, Embedding
-from tf_summ.layers.lstm import LSTMCell, LSTMState
-from tf_summ.layers.noise_coverage import Contexts, NoiseCoverage
-from tf_summ.layers.output import Features, PointerMixture, p_gen
-from tf_summ.models.network import Network, initializers
+from tf_summ.layers import (
+    AdditiveAttention,
+    Affine,
+    BiLSTM,
+    Contexts,
+    Embedding,
+    Features,
+    LSTMCell,
+    LSTMState,
+    NoiseCoverage,
+    PointerMixture,
+    Source,
+    WordAssociation,
+    Words,
+    general_context,
+    scan,
+)
+from tf_summ.layers.base import serializable
+from tf_summ.layers.lstm import attention_query
+from tf_summ.layers.output import p_gen
+from tf_summ.models.network import Network
+
+# From a weight's path to its name in checkpoints, where the paper's symbols are used.
+_STORED_NAMES = [
+    (r"embedding/table", "embedding"),
+    (r"encoders/(\d+)", r"layer_\1"),
+    (r"attentions/(\d+)/W_s", r"layer_\1/W_e2"),
+    (r"attentions/(\d+)/W_h", r"layer_\1/W_e3"),
+    (r"attentions/(\d+)/v$", r"layer_\1/w_e"),
+    (r"coverages/(\d+)", r"layer_\1/coverage"),
+    (r"mixture/W_V", "W_v4"),
+    (r"association/|gates/", ""),
+]
 
 
 class Memory(NamedTuple):
@@ -44,49 +69,47 @@ class State(NamedTuple):
     words: Words | tuple[()]  # Word association's cache.
 
 
+@serializable
 class CAL(Network[Memory, State]):
-    def __init__(self, config: Config, vocab_size: int) -> None:
-        super().__init__(config)
-        uniform, normal, glorot = initializers(config)
-        emb, layers = config.emb_dim, range(config.encoder_layers)
-        n_e, n_a, n_d = config.hidden_dim // 2, config.attention_dim, config.hidden_dim
-        joined = len(layers) * 2 * n_e
-        contexts = 2 * joined if config.general_context else joined
+    config_class = CALConfig
+    config: CALConfig
 
-        self.embedding = Embedding(vocab_size, emb, normal)
+    def __init__(self, config: CALConfig, vocab_size: int, **kwargs: Any) -> None:
+        super().__init__(config, vocab_size, **kwargs)
+        uniform, normal, glorot = self.initializers
+        layers = range(config.encoder_layers)
+        n_e, n_a, n_d = config.hidden_dim // 2, config.attention_dim, config.hidden_dim
+
+        self.embedding = Embedding(vocab_size, config.emb_dim, normal)
         self.encoders = [
-            self.new_encoder(emb + 2 * n_e * (i > 0), n_e, glorot, forget_bias=0.0)
-            for i in layers
+            BiLSTM(n_e, glorot, forget_bias=0.0, one_loop=self.config.compiles_whole)
+            for _ in layers
         ]
-        self.reduce_s = Affine(joined, n_d, normal)
-        self.reduce_h = Affine(joined, n_d, normal)
-        self.decoder = LSTMCell(emb, n_d, glorot, forget_bias=0.0)
-        self.attentions = [
-            Attention(2 * n_e, config.query_dim, n_a, uniform) for _ in layers
-        ]
+        self.reduce_s = Affine(n_d, normal)
+        self.reduce_h = Affine(n_d, normal)
+        self.decoder = LSTMCell(n_d, glorot, forget_bias=0.0)
+        self.attentions = [AdditiveAttention(n_a, uniform) for _ in layers]
         self.coverages = [
-            NoiseCoverage(2 * n_e, n_a, uniform) for _ in layers if config.coverage
+            NoiseCoverage(n_a, uniform) for _ in layers if config.coverage
         ]
-        self.activation = getattr(tf.nn, config.activation)
         self.association = None
         if config.decoder_context == "association":
             self.association = WordAssociation(
-                n_d, n_a, self.activation, uniform, normal
+                n_d, n_a, config.activation, uniform, normal
             )
-        self.W_v = Affine(
-            contexts + n_d * (config.decoder_context != "none"), n_d, normal
-        )
-        self.w_g = Affine(contexts + n_d, 1, normal) if config.pointer_gen else None
-        self.mixture = PointerMixture(n_d, vocab_size, normal, "zeros", config.min_prob)
+        self.W_v = Affine(n_d, normal)
+        self.w_g = Affine(1, normal) if config.pointer_gen else None
+        self.mixture = PointerMixture(vocab_size, normal, "zeros", config.min_prob)
 
     def encode(self, article: Article) -> Memory:
-        x = inputs = self.embedding(article.ids)
+        x = inputs = self.dropout(self.embedding(article.ids))
         sources, lasts = [], []
         for encoder, attention in zip(self.encoders, self.attentions, strict=True):
             states, last = encoder(inputs, article.mask)
-            inputs = tf.concat([states.h, x], axis=-1)
+            h = self.dropout(states.h)
+            inputs = tf.concat([h, x], axis=-1)
             # Attention weighs the hidden states by what it finds in the cell states.
-            sources.append(attention.source(states.s, states.h, article.mask))
+            sources.append(attention.source(states.s, h, article.mask))
             lasts.append(last)
         general = tf.concat([general_context(s.values, s.mask) for s in sources], -1)
         cells, hiddens = zip(*lasts, strict=True)
@@ -134,12 +157,13 @@ class CAL(Network[Memory, State]):
     ) -> tuple[Reader, Reading]:
         """Equations 1 and 3."""
         lstm = self.decoder(self.embedding(token), reader.lstm)
+        query = attention_query(lstm, self.config.attention_query)
         weights, contexts = [], []
         for attention, source, coverage, past in itertools.zip_longest(
             self.attentions, memory.sources, self.coverages, reader.contexts
         ):
             a, context = attention(
-                source, self.query(lstm), term=coverage(past) if coverage else 0.0
+                source, query, term=coverage(past) if coverage else None
             )
             weights.append(a)
             contexts.append(past.after(context))
@@ -157,34 +181,10 @@ class CAL(Network[Memory, State]):
         c_a = [] if self.config.decoder_context == "none" else [h]
         if self.association is not None:
             c_a = [self.association(words, h)]
-        hidden = self.activation(self.W_v(*contexts, *c_a))
+        hidden = getattr(tf.nn, self.config.activation)(self.W_v(*contexts, *c_a))
         return Features(hidden, p_gen(self.w_g, *contexts, s), reading.pointer, {})
 
-    def stored_weights(self) -> dict[str, keras.Variable]:
-        affines = {
-            "reduce_s": self.reduce_s,
-            "reduce_h": self.reduce_h,
-            "decoder": self.decoder.gates,
-            "W_v": self.W_v,
-            "w_g": self.w_g,
-            "W_v4": self.mixture.W_V,
-        }
-        weights = {"embedding": self.embedding.table}
-        for i, (encoder, attention) in enumerate(
-            zip(self.encoders, self.attentions, strict=True)
-        ):
-            affines[f"layer_{i}/forward"] = encoder.forward.gates
-            affines[f"layer_{i}/backward"] = encoder.backward.gates
-            affines[f"layer_{i}/W_e2"] = attention.W_s
-            affines[f"layer_{i}/W_e3"] = attention.W_h
-            weights[f"layer_{i}/w_e"] = attention.v
-        for i, coverage in enumerate(self.coverages):
-            affines[f"layer_{i}/coverage/W_e1"] = coverage.W_e1
-        if self.association is not None:
-            names = ("W_f1", "W_f2", "W_r1", "W_r2")
-            affines |= {name: getattr(self.association, name) for name in names}
-            weights["w_f"] = self.association.w_f
-        for scope, layer in affines.items():
-            if layer is not None:
-                weights |= {f"{scope}/{w.name}": w for w in layer.weights}
-        return {f"cal/{name}": weight for name, weight in weights.items()}
+    def stored_name(self, path: str) -> str:
+        for pattern, name in _STORED_NAMES:
+            path = re.sub(pattern, name, path)
+        return f"cal/{path}"

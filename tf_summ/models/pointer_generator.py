@@ -3,24 +3,29 @@
 Equation numbers are See et al.'s; docs/models.md has the equations in full.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import keras
 import tensorflow as tf
 
-from tf_summ.config import Config
+from tf_summ.config import PointerGeneratorConfig
 from tf_summ.data.batcher import Article
-from tf_summ.layers.attention import Attention, Source
-from tf_summ.layers.dense import Affine, Embedding
-from tf_summ.layers.lstm import LSTMCell, LSTMState
-from tf_summ.layers.output import Features, PointerMixture, p_gen
-from tf_summ.models.network import Network, initializers
-
-EMBEDDING = "seq2seq/embedding/embedding"
-DECODER = "seq2seq/decoder/attention_decoder"
-W_H = f"{DECODER}/W_h"
-W_C = f"{DECODER}/coverage/w_c"
-P_GEN = f"{DECODER}/calculate_pgen/Linear"
+from tf_summ.layers import (
+    AdditiveAttention,
+    Affine,
+    Attention,
+    BiLSTM,
+    Embedding,
+    Features,
+    LSTMCell,
+    LSTMState,
+    PointerMixture,
+    Source,
+)
+from tf_summ.layers.base import serializable
+from tf_summ.layers.lstm import attention_query
+from tf_summ.layers.output import p_gen
+from tf_summ.models.network import Network
+from tf_summ.see2017 import weight_names
 
 
 class Memory(NamedTuple):
@@ -34,38 +39,46 @@ class State(NamedTuple):
     coverage: tf.Tensor  # [..., src_len], the attention so far (equation 10)
 
 
+@serializable
 class PointerGenerator(Network[Memory, State]):
-    def __init__(self, config: Config, vocab_size: int) -> None:
-        super().__init__(config)
-        uniform, normal, glorot = initializers(config)
+    config_class = PointerGeneratorConfig
+    config: PointerGeneratorConfig
+
+    def __init__(
+        self, config: PointerGeneratorConfig, vocab_size: int, **kwargs: Any
+    ) -> None:
+        super().__init__(config, vocab_size, **kwargs)
+        uniform, normal, glorot = self.initializers
         emb, hidden = config.emb_dim, config.hidden_dim
 
         self.embedding = Embedding(vocab_size, emb, normal)
-        self.encoder = self.new_encoder(emb, hidden, uniform, forget_bias=1.0)
-        self.reduce_s = Affine(2 * hidden, hidden, normal, bias_init=normal)
-        self.reduce_h = Affine(2 * hidden, hidden, normal, bias_init=normal)
-        self.W_x = Affine(emb + 2 * hidden, emb, glorot)
-        self.decoder = LSTMCell(emb, hidden, uniform, forget_bias=1.0)
-        self.attention = Attention(
-            width=2 * hidden,
-            query_width=config.query_dim,
-            units=config.attention_dim,
-            init=glorot,
-            coverage=config.coverage,
-            general_context=config.general_context,
-        )
-        self.W_o = Affine(3 * hidden, hidden, glorot)
-        self.w_gen = Affine(4 * hidden + emb, 1, glorot) if config.pointer_gen else None
-        self.mixture = PointerMixture(
-            hidden, vocab_size, normal, normal, config.min_prob
+        self.encoder = BiLSTM(hidden, uniform, one_loop=self.config.compiles_whole)
+        self.reduce_s = Affine(hidden, normal, bias_initializer=normal)
+        self.reduce_h = Affine(hidden, normal, bias_initializer=normal)
+        self.W_x = Affine(emb, glorot)
+        self.decoder = LSTMCell(hidden, uniform)
+        self.attention = self.new_attention()
+        self.W_o = Affine(hidden, glorot)
+        self.w_gen = Affine(1, glorot) if config.pointer_gen else None
+        self.mixture = PointerMixture(vocab_size, normal, normal, config.min_prob)
+
+    def new_attention(self) -> Attention:
+        """Override this to try another kind."""
+        return AdditiveAttention(
+            self.config.attention_dim,
+            self.initializers.glorot,
+            coverage=self.config.coverage,
+            general_context=self.config.general_context,
         )
 
     def encode(self, article: Article) -> Memory:
-        states, last = self.encoder(self.embedding(article.ids), article.mask)
+        x = self.dropout(self.embedding(article.ids))
+        states, last = self.encoder(x, article.mask)
+        h = self.dropout(states.h)
         initial = LSTMState(
             tf.nn.relu(self.reduce_s(last.s)), tf.nn.relu(self.reduce_h(last.h))
         )
-        return Memory(self.attention.source(states.h, states.h, article.mask), initial)
+        return Memory(self.attention.source(h, h, article.mask), initial)
 
     def start(self, memory: Memory, decoding: bool = False) -> State:
         values = memory.source.values
@@ -75,9 +88,7 @@ class PointerGenerator(Network[Memory, State]):
             coverage=tf.zeros_like(memory.source.mask, values.dtype),
         )
         if decoding and self.config.initial_attention:
-            attention, context = self.attention(
-                memory.source, self.query(state.lstm), state.coverage
-            )
+            attention, context = self._attend(memory, state.lstm, state.coverage)
             return State(state.lstm, context, coverage=attention)
         return state
 
@@ -86,9 +97,7 @@ class PointerGenerator(Network[Memory, State]):
     ) -> tuple[State, Features]:
         x = self.W_x(self.embedding(token), state.context)
         lstm = self.decoder(x, state.lstm)
-        attention, context = self.attention(
-            memory.source, self.query(lstm), state.coverage
-        )
+        attention, context = self._attend(memory, lstm, state.coverage)
         hidden = self.W_o(lstm.h, context)  # Equation 4, inside its softmax.
         gate = p_gen(self.w_gen, context, lstm.s, lstm.h, x)
         losses = {}
@@ -100,33 +109,11 @@ class PointerGenerator(Network[Memory, State]):
             Features(hidden, gate, attention, losses),
         )
 
-    def stored_weights(self) -> dict[str, keras.Variable]:
-        """The original's names, so that one reader serves its checkpoints and ours."""
-        encoder, reduce = "seq2seq/encoder/bidirectional_rnn", "seq2seq/reduce_final_st"
-        attention = self.attention
-        weights = {
-            EMBEDDING: self.embedding.table,
-            W_H: attention.W_h.kernel,
-            f"{DECODER}/v": attention.v,
-        }
-        if attention.w_c is not None:
-            weights[W_C] = attention.w_c
-        if attention.W_G is not None:
-            weights[f"{DECODER}/general_context/W_G"] = attention.W_G.kernel
-        lstm, linear = ("kernel", "bias"), ("Matrix", "Bias")
-        for scope, names, layer in [
-            (f"{encoder}/fw/lstm_cell", lstm, self.encoder.forward.gates),
-            (f"{encoder}/bw/lstm_cell", lstm, self.encoder.backward.gates),
-            (reduce, ("w_reduce_c", "bias_reduce_c"), self.reduce_s),
-            (reduce, ("w_reduce_h", "bias_reduce_h"), self.reduce_h),
-            (f"{DECODER}/Linear", linear, self.W_x),
-            (f"{DECODER}/lstm_cell", lstm, self.decoder.gates),
-            (f"{DECODER}/Attention/Linear", linear, attention.W_s),
-            (f"{DECODER}/AttnOutputProjection/Linear", linear, self.W_o),
-            (P_GEN, linear, self.w_gen),
-            ("seq2seq/output_projection", ("w", "v"), self.mixture.W_V),
-        ]:
-            if layer is not None:
-                weights[f"{scope}/{names[0]}"] = layer.kernel
-                weights[f"{scope}/{names[1]}"] = layer.bias
-        return weights
+    def _attend(
+        self, memory: Memory, lstm: LSTMState, coverage: tf.Tensor
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        query = attention_query(lstm, self.config.attention_query)
+        return self.attention(memory.source, query, coverage)
+
+    def stored_name(self, path: str) -> str:
+        return weight_names.NAMES.get(path) or super().stored_name(path)

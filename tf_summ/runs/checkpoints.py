@@ -9,37 +9,32 @@ import hashlib
 import json
 import logging
 import re
-import shutil
-import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import keras
 import numpy as np
-import tensorflow as tf
 
 from tf_summ.common import files
 from tf_summ.common.errors import UserError
-from tf_summ.models import pointer_generator
+from tf_summ.runs import bundle
+from tf_summ.see2017.weight_names import CONVOLUTIONS, is_coverage
 
 log = logging.getLogger(__name__)
 
 _NOTES = "tf_summ/notes"
 _STEP = "global_step"
-# The original applies these as convolutions, and so stores them with four axes.
-_CONVOLUTIONS = (pointer_generator.W_H, pointer_generator.W_C)
 
 # Checkpoints that need not be read through again, unless their files change.
 _verified: set[object] = set()
 
-Variables = Mapping[str, keras.Variable]
+Variables = Mapping[str, Any]  # Keras's, by their names in a checkpoint.
 
 
 class Checkpoint:
     def __init__(self, prefix: Path) -> None:
         self.prefix = prefix
-        with self._reading() as reader:
+        with bundle.reading(self.prefix) as reader:
             self.shapes: dict[str, list[int]] = reader.get_variable_to_shape_map()
             self.step = int(reader.get_tensor(_STEP))
             self.is_ours = _NOTES in self.shapes
@@ -67,15 +62,20 @@ class Checkpoint:
         parts = self.prefix.parent.glob(f"{glob.escape(self.prefix.name)}.data-*")
         stamp = (self.digest(), *((part, part.stat().st_ctime_ns) for part in parts))
         if stamp not in _verified:
-            with self._reading() as reader:
+            with bundle.reading(self.prefix) as reader:
                 for name in self.shapes:
                     reader.get_tensor(name)
             _verified.add(stamp)
         return self
 
     def restore(self, variables: Variables) -> None:
-        with self._reading() as reader:
+        with bundle.reading(self.prefix) as reader:
             for name, variable in variables.items():
+                if name not in self.shapes:
+                    raise UserError(
+                        f"{self.prefix} has no weight {name}; the network's code has "
+                        "changed since it was trained, or it belongs to another run."
+                    )
                 value = reader.get_tensor(name)
                 if value.squeeze().shape != tuple(n for n in variable.shape if n != 1):
                     raise UserError(
@@ -84,55 +84,18 @@ class Checkpoint:
                     )
                 variable.assign(value.reshape(variable.shape))
 
-    @contextlib.contextmanager
-    def _reading(self) -> Iterator[Any]:
-        try:
-            # TensorFlow takes the path for a glob, so "run [2]" needs a plainer name.
-            with tempfile.TemporaryDirectory() as scratch:
-                link = Path(scratch, "folder")
-                link.symlink_to(self.prefix.parent.absolute())
-                yield tf.train.load_checkpoint(str(link / self.prefix.name))
-        except (tf.errors.OpError, IndexError, RuntimeError, ValueError) as error:
-            raise UserError(
-                f"Cannot read the checkpoint {self.prefix}: its files are missing or "
-                "damaged. Restore them, or name another with --checkpoint."
-            ) from error
 
-
-def _write(prefix: Path, header: dict[str, Any], variables: Variables) -> None:
-    tensors = {name: tf.constant(value) for name, value in header.items()}
+def _tensors(variables: Variables, prefix: Path) -> dict[str, np.ndarray]:
+    tensors = {}
     for name, variable in variables.items():
-        tensors[name] = value = tf.convert_to_tensor(variable)
+        tensors[name] = value = np.asarray(variable.numpy())
         if not np.isfinite(value).all():
             raise UserError(
                 f"{name} is not finite, so {prefix} is not saved; lower --lr."
             )
-        if name.startswith(_CONVOLUTIONS):
-            tensors[name] = tf.reshape(value, [*[1] * (4 - value.ndim), *value.shape])
-    # One name for every draft, so that each clears away what a crash left of the last.
-    draft = prefix.with_name(".draft")
-    shutil.rmtree(draft, ignore_errors=True)
-    draft.mkdir(parents=True)
-    try:
-        tf.raw_ops.SaveV2(
-            prefix=str(draft / prefix.name),
-            tensor_names=list(tensors),
-            shape_and_slices=[""] * len(tensors),
-            tensors=list(tensors.values()),
-        )
-        for part in sorted(draft.iterdir()):  # The data, and then its index.
-            files.publish(part, prefix.with_name(part.name))
-    except tf.errors.OpError as error:
-        cause = error.message.rpartition(";")[2].partition("[")[0].strip()
-        raise UserError(
-            f"Cannot write {prefix}: {cause}. The checkpoints before it are whole."
-        ) from error
-    finally:
-        shutil.rmtree(draft)
-
-
-def is_coverage(name: str) -> bool:
-    return "/coverage/" in name
+        if name.startswith(CONVOLUTIONS):
+            tensors[name] = value.reshape([*[1] * (4 - value.ndim), *value.shape])
+    return tensors
 
 
 class Store:
@@ -168,6 +131,21 @@ class Store:
             raise errors[0]
         return None
 
+    def usable(self) -> Checkpoint | None:
+        """As `current`, for a caller that can do without: damage is only logged."""
+        try:
+            return self.current()
+        except UserError:
+            if "" not in self._fallbacks:
+                self._fallbacks.add("")
+                log.warning("%s has no whole checkpoint left.", self.folder)
+            return None
+
+    def saved_at(self) -> float:
+        """When it last got a checkpoint; 0 if it has none."""
+        paths = [self.index] if self.index.exists() else self.folder.glob("*.index")
+        return max((path.stat().st_mtime for path in paths), default=0)
+
     def all(self) -> list[Checkpoint]:
         """Oldest first."""
         return [Checkpoint(self.folder / n) for n in self._names()]
@@ -183,9 +161,8 @@ class Store:
         prefix = self.folder / (name or f"{self.stem}-{step}")
         # A trainer and a watching eval may both be saving a best.
         with files.locked(self.folder, wait=True):
-            _write(
-                prefix, {_STEP: np.int32(step), _NOTES: json.dumps(notes)}, variables
-            )
+            header = {_STEP: np.int32(step), _NOTES: json.dumps(notes)}
+            bundle.write(prefix, header | _tensors(variables, prefix))
             self._make_current(prefix)
         return prefix
 
@@ -198,7 +175,11 @@ class Store:
             self._discard(old)
 
     def _names(self) -> list[str]:
-        return self._listed("all_model_checkpoint_paths")
+        """Oldest first. Without the index file, the checkpoints on disk count."""
+        if listed := self._listed("all_model_checkpoint_paths"):
+            return listed
+        found = [path.stem for path in self.folder.glob("*.index")]
+        return sorted(found, key=lambda n: (list(map(int, re.findall(r"\d+", n))), n))
 
     def _listed(self, key: str) -> list[str]:
         """File names alone: the original writes paths, which a move makes wrong."""

@@ -5,9 +5,10 @@ import logging
 from pathlib import Path
 
 from tf_summ.common.errors import UserError
-from tf_summ.config import Config, Flags, original_model
+from tf_summ.config import Config, Flags
 from tf_summ.data import records
 from tf_summ.runs.run import RunFolder
+from tf_summ.see2017 import imported_runs
 
 log = logging.getLogger(__name__)
 
@@ -26,8 +27,11 @@ def named_run(flags: Flags) -> RunFolder | None:
 
 
 def new_run(flags: Flags, has_data: bool) -> RunFolder:
-    model = flags.get("model") or original_model(
-        flags.get("pointer_gen", Config.pointer_gen), flags.get("coverage", False)
+    model = (
+        flags.get("model")
+        or imported_runs.MODELS[
+            flags.get("pointer_gen", Config.pointer_gen), flags.get("coverage", False)
+        ]
     )
     folder = RunFolder(_log_root(flags) / model)
     if has_data or folder.trained_at:
@@ -44,9 +48,11 @@ def last_trained(flags: Flags, own_text: bool) -> RunFolder:
         demo = own_text and saved.get("demo")
         if not demo and model in (None, saved.get("model", model)):
             return run
-    if own_text and model in (None, "best"):
+    shipped = RunFolder(SHIPPED)
+    may_be_shipped = own_text and "log_root" not in flags
+    if may_be_shipped and model in (None, shipped.saved_settings()["model"]):
         log.info("%s holds no run of yours, so this is the shipped model.", root)
-        return RunFolder(SHIPPED)
+        return shipped
     raise UserError(
         f"--log_root={root} holds no trained {model or 'summariser'}; train one "
         "first, or give the folder that holds your runs."
@@ -69,7 +75,7 @@ def split_in(folder: Path, split: str) -> str:
 
 
 def with_globs(flags: Flags, split: str) -> Flags:
-    """Where a flag names a folder of data, it means that folder's split."""
+    """Replaces a folder in --data_path or --val_path by a glob of its split."""
     globs = {
         name: split_in(Path(flags[name]), own_split) or flags[name]
         for name, own_split in [("data_path", split), ("val_path", "val")]
@@ -84,13 +90,26 @@ def absolute(pattern: str) -> str:
     return pattern and str(here / Path(pattern).expanduser())
 
 
+def check_still_there(folder: RunFolder, pattern: str, flag: str) -> None:
+    """For data that a run remembers, and that no flag of this command has named."""
+    if pattern and not records.find(pattern):
+        raise UserError(
+            f"{folder.path} had its data at {pattern}, which is gone; if it has moved, "
+            f"give its new place as --{flag}."
+        )
+
+
 def default_data(flags: Flags, saved: Flags, folder: RunFolder, split: str) -> str:
+    """The split's data for a command that was given no --data_path."""
     if split == "val" and (val_path := flags.get("val_path") or saved.get("val_path")):
+        if "val_path" not in flags:
+            check_still_there(folder, val_path, "data_path")
         return str(val_path)
     places = [path.parent for path in records.find(saved.get("data_path", ""))[:1]]
     for place in [folder.demo_data] if saved.get("demo") else [*places, PREPARED_DATA]:
         if pattern := split_in(place, split):
             return pattern
+    check_still_there(folder, saved.get("data_path", ""), "data_path")
     raise UserError(
         f"No {split}_*.bin is beside the training data or in data/; give --data_path."
     )

@@ -1,21 +1,16 @@
 """A run's folder: its settings, vocabulary and checkpoints."""
 
-import dataclasses
-import logging
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tf_summ import models
 from tf_summ.common import files
 from tf_summ.common.errors import UserError
-from tf_summ.config import FIELDS, HARDWARE, Config
+from tf_summ.config import CONFIG_CLASSES, Config, all_settings
 from tf_summ.data.vocab import Vocab
-from tf_summ.models.network import AnyNetwork
 from tf_summ.runs.checkpoints import Checkpoint, Store
+from tf_summ.runs.training_record import TrainingRecord
 from tf_summ.text import styles
-
-log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 
@@ -32,24 +27,42 @@ class RunFolder:
         self.best = Store(path / "eval", index="checkpoint_best", stem="bestmodel")
         self.epochs = Store(path / "epochs", "checkpoint", "model.ckpt", keep=0)
         self.metadata_file = self.latest.folder / "vocab_metadata.tsv"
+        self.record = TrainingRecord(path / "trained_articles")
 
     @property
     def trained_at(self) -> float:
         """When it last got a checkpoint; 0 if it has none."""
-        indices = [s.index for s in (self.latest, self.best) if s.index.exists()]
-        return indices[0].stat().st_mtime if indices else 0
+        stores = (self.latest, self.best, self.epochs)
+        return next(filter(None, map(Store.saved_at, stores)), 0)
+
+    def resume_point(self) -> Checkpoint | None:
+        """The latest checkpoint. Without one, whatever weights the run still has."""
+        return self.latest.current() or self.best.current() or self.epochs.current()
 
     def saved_settings(self) -> dict[str, Any]:
         """The fields of config.json; none for a run of the original's."""
         if not self.config_file.exists():
             return {}
-        saved: dict[str, Any] = files.read_json(self.config_file)
-        known = FIELDS | {"demo"}
+        saved = files.read_object(self.config_file)
+        if (network := saved.get("network", "pg")) not in list(CONFIG_CLASSES):
+            raise UserError(
+                f"{self.path} needs the network '{network}', which is not tf_summ's "
+                "own; give --extension=FILE.py, or import its module first."
+            )
+        known = {*all_settings(), "demo"}
         if saved.pop("format_version", None) != FORMAT_VERSION or saved.keys() - known:
             raise UserError(
                 f"{self.config_file} has a format or settings that this version does "
                 "not know; upgrade tf_summ, or undo any edit to it."
             )
+        settings = all_settings()
+        for name in saved.keys() & settings.keys():
+            kind = type(settings[name].default)
+            if not isinstance(saved[name], (float, int) if kind is float else kind):
+                raise UserError(
+                    f"{self.config_file} has {name} as {saved[name]!r}, which is no "
+                    f"{kind.__name__}; undo any edit to it."
+                )
         return saved
 
     def checkpoint(self, which: str = "") -> Checkpoint:
@@ -60,7 +73,7 @@ class RunFolder:
         elif which in ("best", "latest"):
             found = (self.best if which == "best" else self.latest).current()
         elif not which:
-            found = self.best.current() or self.latest.current()
+            found = self.best.current() or self.resume_point()
         else:
             raise UserError(f"--checkpoint is {which}; give best, latest or a step.")
         if found is None:
@@ -80,7 +93,7 @@ class Run:
     config: Config
     vocab: Vocab
     demo: bool  # Whether it learns from the generated corpus.
-    initial: Checkpoint | None = None  # Another run's weights, for a new run.
+    source: RunFolder | None = None  # The run whose weights a new one starts from.
 
     @property
     def token_style(self) -> str:
@@ -101,22 +114,5 @@ class Run:
 
     def save(self) -> None:
         self.vocab.save(self.folder.vocab_file)
-        words = "".join(f"{word}\n" for word in self.vocab.words)
-        files.write_text(self.folder.metadata_file, words)
         header = {"format_version": FORMAT_VERSION, "demo": self.demo}
-        settings = dataclasses.asdict(self.config)
-        for name in HARDWARE:
-            del settings[name]
-        files.write_json(self.folder.config_file, header | settings)
-
-    def new_network(self, coverage: bool) -> AnyNetwork:
-        period = self.vocab.to_ids(["."])[0] or -1
-        config = self.config.replace(coverage=coverage)
-        return models.build(config, len(self.vocab), period)
-
-    def network(self, checkpoint: Checkpoint) -> AnyNetwork:
-        """The network as it was at a checkpoint, which may precede its coverage."""
-        network = self.new_network(self.config.coverage and checkpoint.has_coverage)
-        checkpoint.restore(network.stored_weights())
-        log.info("Loaded %s.", checkpoint.prefix)
-        return network
+        files.write_json(self.folder.config_file, header | self.config.saved())

@@ -2,16 +2,31 @@
 
 import dataclasses
 import logging
+from pathlib import Path
 
 from tf_summ.common.errors import UserError
-from tf_summ.config import BEAM_RULES, Config, Flags
-from tf_summ.data import demo_corpus, records
+from tf_summ.config import Changes, Config, Flags
+from tf_summ.data import demo_corpus, records, word_vectors
 from tf_summ.runs import paths, resolution, vocabulary
 from tf_summ.runs.checkpoints import Checkpoint
 from tf_summ.runs.paths import PREPARED_DATA
 from tf_summ.runs.run import Run
 
 log = logging.getLogger(__name__)
+
+# The flags that are no settings, with their defaults, by what they are good for.
+OPENING_FLAGS = {"checkpoint": "", "vocab_path": ""}
+DECODING_FLAGS = OPENING_FLAGS | {
+    "save_attention": False,
+    "scorer": "",
+    "rouge_args": "",
+}
+TRAINING_FLAGS = {
+    **dict.fromkeys(("log_root", "exp_name", "vocab_path", "init_from"), ""),
+    **dict.fromkeys(
+        ("debug", "convert_to_coverage_model", "restore_best_model"), False
+    ),
+}
 
 
 def for_training(flags: Flags) -> Run:
@@ -22,16 +37,18 @@ def for_training(flags: Flags) -> Run:
     inherited = resolution.inherited_from(source) if source else {}
     folder = paths.named_run(flags) or paths.new_run({**inherited, **flags}, has_data)
     saved = resolution.saved_by(folder)
-    origin, initial = folder, None
+    origin = folder
     if source and source.path.resolve() == folder.path.resolve():
         raise UserError(
             f"--init_from would train {source.path} itself; name the new run with "
             "--exp_name."
         )
     if source and not saved:
-        origin, saved, initial = source, inherited, source.checkpoint()
+        origin, saved = source, inherited
     elif source:
         log.warning("%s has begun, so it goes on from its own weights.", folder.path)
+    if "embeddings" in flags:
+        flags = _with_embeddings(flags, saved)
     demo = not has_data
     if saved:
         demo = saved.get("demo", False) and "data_path" not in flags
@@ -51,13 +68,18 @@ def for_training(flags: Flags) -> Run:
     )
     if not data_path:
         raise UserError(f"{folder.path} has no data of its own; give --data_path.")
+    if "data_path" not in flags:
+        paths.check_still_there(folder, config.data_path, "data_path")
     beside = records.require(config.data_path or data_path, "data_path")[0].parent
     # Other training data brings its own validation data.
     own_val = config.val_path if data_path == saved.get("data_path") else ""
     val_path = paths.absolute(
         flags.get("val_path") or own_val or paths.split_in(beside, "val")
     )
-    if saved.get("data_path", data_path) != data_path:
+    if "val_path" not in flags:
+        paths.check_still_there(folder, own_val, "val_path")
+    # A run with a record of its data is told of changes by their content.
+    if saved.get("data_path", data_path) != data_path and not folder.record.exists():
         log.warning(
             "%s has been training on %s. It keeps its weights and vocabulary; for a "
             "fresh run, give another --exp_name.",
@@ -65,7 +87,28 @@ def for_training(flags: Flags) -> Run:
         )
     config = config.replace(data_path=data_path, val_path=val_path)
     vocab = vocabulary.find(flags, saved, origin, config)
-    return Run(folder, config, vocab, demo=False, initial=initial)
+    return Run(
+        folder, config, vocab, demo=False, source=None if origin is folder else origin
+    )
+
+
+def _with_embeddings(flags: Flags, saved: Flags) -> Flags:
+    """The file of word vectors sets a new run's emb_dim."""
+    path = Path(flags["embeddings"]).expanduser().absolute()
+    if saved:
+        if saved.get("embeddings") != str(path):
+            raise UserError(
+                "--embeddings is for a new run, and these weights have their own; "
+                "leave it out, or give another --exp_name and no --init_from."
+            )
+        return {**flags, "embeddings": str(path)}
+    width = word_vectors.width(path)
+    if flags.get("emb_dim", width) != width:
+        raise UserError(
+            f"--emb_dim is {flags['emb_dim']}, but the vectors of {path} have {width} "
+            "numbers; leave it out."
+        )
+    return {**flags, "embeddings": str(path), "emb_dim": width}
 
 
 def for_inference(flags: Flags, split: str = "") -> Run:
@@ -123,7 +166,8 @@ def for_decoding(flags: Flags, split: str = "") -> Run:
 def _for_extraction(config: Config, flags: Flags) -> Config:
     if flags.get("save_attention"):
         raise UserError("Extraction has no attention to save; add --search=beam.")
-    if idle := [name for name in BEAM_RULES if name in flags]:
+    of_beam = (n for n, s in config.settings().items() if s.changes == Changes.BEAM)
+    if idle := [name for name in of_beam if name in flags and name != "min_dec_steps"]:
         log.warning("--%s does nothing without --search=beam.", idle[0])
     least = flags.get("min_words", flags.get("min_dec_steps", config.min_words))
     if {"min_words", "max_words"} <= flags.keys() and least > config.max_words > 0:
@@ -134,7 +178,7 @@ def _for_extraction(config: Config, flags: Flags) -> Config:
     config = config.replace(min_words=least)
     if "max_summary_steps" in as_decoding(flags):
         return config
-    # A limit in tokens that the user never set must not stand in the way.
+    # The default limit in tokens gives way to the minimum that the user set.
     return config.replace(max_summary_steps=max(config.max_summary_steps, 2 * least))
 
 

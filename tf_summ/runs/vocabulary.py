@@ -3,12 +3,12 @@
 import logging
 from pathlib import Path
 
-from tf_summ.common import files
 from tf_summ.common.errors import UserError
 from tf_summ.config import Config, Flags
 from tf_summ.data import records
 from tf_summ.data.vocab import DEFAULT_PATH, Vocab
 from tf_summ.runs.run import RunFolder
+from tf_summ.see2017 import imported_runs
 
 log = logging.getLogger(__name__)
 
@@ -50,20 +50,5 @@ def find(flags: Flags, saved: Flags, folder: RunFolder, config: Config) -> Vocab
         log.info("Vocabulary: %s.", path)
         vocab = Vocab.load(path, config.vocab_size)
     if saved:
-        _check_imported_vocab(vocab, saved["vocab_size"], folder)
+        imported_runs.check_vocab(vocab, saved["vocab_size"], folder)
     return vocab
-
-
-def _check_imported_vocab(vocab: Vocab, size: int, folder: RunFolder) -> None:
-    fits = len(vocab) == size
-    if fits and folder.metadata_file.exists():
-        # The original writes its words there as CSV, which quotes some of them.
-        listed = files.read_text(folder.metadata_file).split("\n")
-        fits = all(
-            a == b or '"' in a for a, b in zip(vocab.words, listed, strict=False)
-        )
-    if not fits:
-        raise UserError(
-            f"{folder.path} was trained on {size:,} words, and not on the "
-            f"{len(vocab):,} that were loaded; check --vocab_path and --vocab_size."
-        )

@@ -4,6 +4,7 @@ import logging
 
 from tf_summ.common import files
 from tf_summ.common.errors import UserError
+from tf_summ.models.loading import load_network
 from tf_summ.runs.checkpoints import Checkpoint
 from tf_summ.runs.run import Run
 from tf_summ.training.loop import resume
@@ -27,7 +28,7 @@ def convert_to_coverage(run: Run) -> None:
 
 def restore_best(run: Run) -> None:
     best = run.folder.checkpoint("best")
-    _save(run, TrainStep(run.network(best)), best, f"model-{best.step}")
+    _save(run, TrainStep(load_network(run, best)), best, f"model-{best.step}")
 
 
 def _save(run: Run, step: TrainStep, source: Checkpoint, name: str) -> None:

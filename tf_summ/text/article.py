@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import tensorflow as tf
 
 from tf_summ.text.tokenizer import tokenize
 
@@ -54,6 +53,8 @@ class RawArticle:
 
 def reader(style: str) -> Callable[[Sequence[str]], list[RawArticle]]:
     """A function that tokenises texts in a style."""
+    import tensorflow as tf
+
     run = tf.function(
         lambda texts: tokenize(texts, style),
         input_signature=[tf.TensorSpec([None], tf.string)],

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import json
 import logging
 import os
 import zlib
@@ -22,12 +21,12 @@ class Workers:
         self,
         strategy: tf.distribute.Strategy | None = None,
         worker: int = 0,
-        workers: int = 1,
+        count: int = 1,
     ) -> None:
         """By default, one device."""
         self.strategy = strategy or tf.distribute.get_strategy()
         self.worker = worker
-        self.workers = workers
+        self.count = count
         self.replicas: int = self.strategy.num_replicas_in_sync
 
     @classmethod
@@ -40,7 +39,7 @@ class Workers:
     @classmethod
     def gather(cls) -> "Workers":
         """The GPUs of all TF_CONFIG's machines. Call it before any operation."""
-        worker, workers = _place(os.environ.get("TF_CONFIG") or "{}")
+        worker, workers = _place() if os.environ.get("TF_CONFIG") else (0, 1)
         if workers == 1:
             return cls.local()
         log.info("Worker %d of %d; waiting for the others.", worker, workers)
@@ -53,10 +52,10 @@ class Workers:
 
     @property
     def local_replicas(self) -> int:
-        return self.replicas // self.workers
+        return self.replicas // self.count
 
     def share(self, indices: list[int]) -> list[int]:
-        return indices[self.worker :: self.workers]
+        return indices[self.worker :: self.count]
 
     def any(self, flag: bool) -> bool:
         """Whether any worker has it set."""
@@ -79,14 +78,14 @@ class Workers:
         try:
             yield
         except _LOST as error:
-            if self.workers == 1:
+            if self.count == 1:
                 raise
             raise UserError(
                 "Another worker has stopped; start them all again to resume."
             ) from error
 
     def _everyones(self, number: int) -> list[int]:
-        if self.workers == 1:
+        if self.count == 1:
             return [number]
         return list(self._gathered(tf.constant([number], tf.int64)).numpy())
 
@@ -106,19 +105,20 @@ _LOST = (
 )
 
 
-def _place(text: str) -> tuple[int, int]:
+def _place() -> tuple[int, int]:
     """This worker's number, with the chief first, and how many there are."""
     try:
-        config = json.loads(text)
-        if not config:
+        resolver = tf.distribute.cluster_resolver.TFConfigClusterResolver()
+        cluster = resolver.cluster_spec()
+        if not cluster and resolver.task_type is None:
             return 0, 1
-        cluster, task = config["cluster"], config["task"]
         tasks = [
             (kind, index)
             for kind in ("chief", "worker")
-            for index in range(len(cluster.get(kind, ())))
+            if kind in cluster.jobs
+            for index in cluster.task_indices(kind)
         ]
-        return tasks.index((task["type"], task["index"])), len(tasks)
+        return tasks.index((resolver.task_type, resolver.task_id)), len(tasks)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise UserError(
             'TF_CONFIG must be JSON such as {"cluster": {"worker": ["a:2222", '

@@ -1,10 +1,10 @@
-"""All that training writes: figures, validations and checkpoints."""
+"""What follows each train step: logging, validating and saving, each when due."""
 
 import time
 
 from tf_summ.data.corpus import Corpus
 from tf_summ.runs.run import Run
-from tf_summ.training import evaluation, schedule
+from tf_summ.training import schedule
 from tf_summ.training.reporting import Report
 from tf_summ.training.schedule import Position
 from tf_summ.training.step import TrainStep
@@ -53,13 +53,13 @@ class Monitor:
         until: int,
         stop: bool,
     ) -> None:
-        """After each step of a stretch that lasts `until` a step, or must `stop`."""
+        """`until` is the last step of this network; `stop` means an interrupt came."""
         step = position.step
         last = stop or step == until
         self._report.step(step, figures, tokens, last)
         with self._report.paused():
             self._validate_if_due(position, until)
-            # After that, so that a run that looks finished has its best.
+            # Saved after validating, so that a run that looks finished has its best.
             if last or self._save_is_due(step):
                 stored = self._train_step.stored()
                 self._folder.latest.save(stored, step, position.notes)
@@ -72,7 +72,9 @@ class Monitor:
         if keep := config.keep_epochs and example == 0:
             folder.epochs.save(network.stored_weights(), step, notes)
         if not self._validation:
-            if step == self._end and not evaluation.has_chosen(folder):
+            # The watching eval loop's choice, which has an average, is left alone.
+            best = folder.best.usable() if step == self._end else None
+            if step == self._end and not (best and "average" in best.notes):
                 folder.best.save(network.stored_weights(), step, notes)
         elif (
             keep

@@ -10,6 +10,9 @@ from collections.abc import Iterator
 def deferred() -> Iterator[threading.Event]:
     """Notes the first SIGINT or SIGTERM; a second has its usual effect."""
     interrupted = threading.Event()
+    if threading.current_thread() is not threading.main_thread():
+        yield interrupted  # Python gives signals to the main thread alone.
+        return
     usual = {s: signal.getsignal(s) for s in (signal.SIGINT, signal.SIGTERM)}
 
     def restore() -> None:

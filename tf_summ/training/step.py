@@ -1,18 +1,22 @@
 """One update of the weights, on any number of devices."""
 
+import logging
 import math
 import traceback
 
 import keras
 import tensorflow as tf
 
+from tf_summ.common.errors import UserError
 from tf_summ.config import Config
-from tf_summ.data.batcher import BATCH_SPEC, Batch
-from tf_summ.kernels import hardware
+from tf_summ.data.batcher import Batch
 from tf_summ.kernels.compiling import Nest, compiled
+from tf_summ.models import weights
 from tf_summ.models.losses import batch_losses, batch_weight
-from tf_summ.models.network import AnyNetwork
+from tf_summ.models.network import BATCH_SPEC, AnyNetwork
 from tf_summ.training.distribution import Workers
+
+log = logging.getLogger(__name__)
 
 Tensors = dict[str, tf.Tensor]
 
@@ -27,29 +31,35 @@ class TrainStep:
 
     A batch is cut into parts: one for each device and accumulation step. Each counts
     by its share of the whole batch, so the cut changes nothing but rounding.
+
+    Keras's optimisers cannot do this for us. Their accumulation weighs all parts alike,
+    and their loss scaling works only through `apply`, which sums over devices again.
     """
 
-    def __init__(self, network: AnyNetwork, team: Workers | None = None) -> None:
-        """With a `team`, make the network and this in its strategy's scope."""
+    def __init__(self, network: AnyNetwork, workers: Workers | None = None) -> None:
+        """With a `workers`, make the network and this in its strategy's scope."""
         self.network = network
-        self._team = team or Workers()
-        self._weights = network.stored_weights()
+        self._workers = workers or Workers()
+        stored = network.stored_weights().items()
+        self._weights = {name: weight for name, weight in stored if weight.trainable}
+        if not self._weights:
+            raise UserError("--freeze leaves no weight to train.")
         self._optimizer, self._slot_names = _optimizer(network.config)
         self._optimizer.build(list(self._weights.values()))
         self._scale = None
-        if hardware.precision(network.config) == "mixed_float16":
+        if network.config.precision == "mixed_float16":
             self._scale = keras.Variable(FIRST_LOSS_SCALE, trainable=False)
-        parts = self._team.local_replicas * network.config.accumulation_steps
+        parts = self._workers.local_replicas * network.config.accumulation_steps
         self.part_rows = math.ceil(
-            network.config.batch_size / parts / self._team.workers
+            network.config.batch_size / parts / self._workers.count
         )
         self.rows = self.part_rows * parts  # In this worker's batches, with fillers.
-        self._whole = hardware.compiles_whole(network.config)
+        self._whole = network.config.compiles_whole
         self.graph = tf.function(
             self._step,
             input_signature=[BATCH_SPEC, tf.TensorSpec([])],
             autograph=False,
-            jit_compile=self._whole and self._team.replicas == 1,
+            jit_compile=self._whole and self._workers.replicas == 1,
         )
 
     def __call__(self, batch: Batch, rate: float | None = None) -> dict[str, float]:
@@ -77,7 +87,9 @@ class TrainStep:
     def stored(self) -> dict[str, keras.Variable]:
         """All that training needs to go on."""
         scale = {} if self._scale is None else {LOSS_SCALE: self._scale}
-        return self._weights | self.stored_slots() | scale
+        states = weights.random_states(self.network).items()
+        random = {f"tf_summ/random/{path}": state for path, state in states}
+        return self.network.stored_weights() | self.stored_slots() | scale | random
 
     def variables(self) -> dict[str, keras.Variable]:
         """All that a step reads: what is stored, and the count of updates."""
@@ -88,9 +100,12 @@ class TrainStep:
     ) -> tuple[Tensors, Tensors]:
         """The losses, and the gradient of the objective times `factor`."""
         with tf.GradientTape() as tape:
-            losses = batch_losses(self.network, batch)
+            losses = batch_losses(self.network, batch, training=True)
             objective = factor * losses.objective
         gradients = tape.gradient(objective, self._weights)
+        for name in (name for name, found in gradients.items() if found is None):
+            log.warning("%s gets no gradient, as no loss depends on it.", name)
+            gradients[name] = tf.zeros_like(self._weights[name])
         return losses.terms, tf.nest.map_structure(tf.convert_to_tensor, gradients)
 
     def first_non_finite(self, batch: Batch) -> str:
@@ -107,8 +122,8 @@ class TrainStep:
         return "Every gradient is finite, but their norm is too large to hold."
 
     def _step(self, batch: Batch, rate: tf.Tensor) -> Tensors:
-        strategy, count = self._team.strategy, self._team.local_replicas
-        if self._team.replicas == 1:
+        strategy, count = self._workers.strategy, self._workers.local_replicas
+        if self._workers.replicas == 1:
             return self._replica(batch, rate)
         parts = iter([_part(batch, index, count) for index in range(count)])
         shares = strategy.experimental_distribute_values_from_function(

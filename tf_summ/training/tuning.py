@@ -12,11 +12,13 @@ from typing import NamedTuple
 
 from tf_summ.common import files
 from tf_summ.common.errors import UserError
-from tf_summ.config import Config, check
+from tf_summ.config import Config, check, differences
 from tf_summ.data.batcher import Batcher
 from tf_summ.data.corpus import Corpus
 from tf_summ.decoding import searches
-from tf_summ.decoding.decoder import decoding_settings
+from tf_summ.kernels import hardware
+from tf_summ.models.loading import load_network
+from tf_summ.reports import grids
 from tf_summ.runs.checkpoints import Checkpoint
 from tf_summ.runs.run import Run, RunFolder
 from tf_summ.scoring.folder import DEMO_NOTICE
@@ -77,8 +79,8 @@ def tune(base: Run, grid: Grid, val_examples: int) -> str:
     _adopt(weights, weights.run.config.replace(**{name: value}))
     return "\n".join(
         [
-            *_table(epochs, weights, "suppression_weight"),
-            *_table(rules, choice, name),
+            _table("Weights", epochs, weights, "suppression_weight"),
+            _table("Search", rules, choice, name),
             f"F1 on {len(measure.sample):,} validation articles, ROUGE {DEFAULT_ARGS}.",
             *[DEMO_NOTICE] * base.demo,
             f"--exp_name={choice.run.folder.path.name} now decodes step "
@@ -119,7 +121,7 @@ class _Measure:
         self._data = self._corpus.digest(self.sample)
 
     def __call__(self, run: Run, checkpoint: Checkpoint, config: Config) -> Trial:
-        key = decoding_settings(config) | {
+        key = config.decoding_settings() | {
             "max_dec_steps": config.max_dec_steps,
             "step": checkpoint.step,
             "weights": checkpoint.digest(),
@@ -127,9 +129,11 @@ class _Measure:
         }
         path = run.folder.path / "tuning.jsonl"
         rows = files.read_rows(path)
-        figures = next((row["figures"] for row in rows if row["trial"] == key), None)
+        figures = next(
+            (row["figures"] for row in rows if not differences(row["trial"], key)), None
+        )
         if figures is None:
-            network = run.network(checkpoint)
+            network, config = load_network(run, checkpoint), hardware.resolved(config)
             batches = Batcher(run.vocab, config).one_pass(self._corpus, self.sample)
             decoder = searches.build(network, run.vocab, config)
             figures = validation.Evaluator(network)(batches)
@@ -148,27 +152,23 @@ def _adopt(weights: Trial, config: Config) -> None:
     notes = Position.of(checkpoint).notes | {"selected_by": config.select_by}
     with files.locked(run.folder.path):
         run.folder.best.save(
-            run.network(checkpoint).stored_weights(), checkpoint.step, notes
+            load_network(run, checkpoint).stored_weights(), checkpoint.step, notes
         )
         dataclasses.replace(run, config=config).save()
         run.folder.latest.index.touch()  # So that it is the run that decode picks.
 
 
-def _table(trials: list[Trial], chosen: Trial, setting: str) -> Iterator[str]:
-    yield f"| {setting} | Epoch | Step | Loss | ROUGE-1 | ROUGE-2 | ROUGE-L |"
-    yield "|---" * 7 + "|"
+def _table(title: str, trials: list[Trial], chosen: Trial, setting: str) -> str:
+    rows = []
     for trial in trials:
         step, epoch, example = Position.of(trial.checkpoint)
         cells = [
             f"{getattr(trial.config, setting):g}",
             f"{epoch}{'+' * (example > 0)}",
             str(step),
+            f"{trial.figures['loss']:.4f}",
+            *(f"{100 * trial.figures[f'rouge_{x}']:.2f}" for x in "12l"),
         ]
-        cells.append(f"{trial.figures['loss']:.4f}")
-        cells += [f"{100 * trial.figures[f'rouge_{x}']:.2f}" for x in "12l"]
-        yield (
-            "| "
-            + " | ".join(f"**{c}**" if trial is chosen else c for c in cells)
-            + " |"
-        )
-    yield ""
+        rows.append([grids.Cell(text, bold=trial is chosen) for text in cells])
+    header = [setting, "Epoch", "Step", "Loss", "ROUGE-1", "ROUGE-2", "ROUGE-L"]
+    return grids.markdown(grids.Grid(title, header, [rows]))

@@ -7,15 +7,13 @@ from typing import Any
 
 import tensorflow as tf
 
-from tf_summ.config import Config
-from tf_summ.data.batcher import BATCH_SPEC, Batch, Batcher
+from tf_summ.config import Config, differences
+from tf_summ.data.batcher import Batch, Batcher
 from tf_summ.data.corpus import Corpus
 from tf_summ.data.vocab import Vocab
 from tf_summ.decoding import searches
-from tf_summ.decoding.decoder import decoding_settings
-from tf_summ.kernels import hardware
 from tf_summ.models.losses import batch_losses
-from tf_summ.models.network import AnyNetwork
+from tf_summ.models.network import BATCH_SPEC, AnyNetwork
 from tf_summ.runs.checkpoints import Store
 from tf_summ.scoring import python
 
@@ -28,7 +26,7 @@ class Evaluator:
             lambda batch: batch_losses(network, batch)[1:],
             input_signature=[BATCH_SPEC],
             autograph=False,
-            jit_compile=hardware.compiles_whole(network.config),
+            jit_compile=network.config.compiles_whole,
         )
 
     def __call__(self, batches: Iterable[Batch]) -> Figures:
@@ -91,7 +89,7 @@ class Validation:
         measured = (
             config.replace(search="beam") if config.select_by == "loss" else config
         )
-        self._method = decoding_settings(measured) | {
+        self._method = measured.decoding_settings() | {
             "select_by": config.select_by,
             "max_dec_steps": config.max_dec_steps,
             "data": corpus.digest(self._sample),
@@ -104,8 +102,10 @@ class Validation:
             figures |= rouge(self._decoder, self._corpus, self._sample)
         select_by = self._network.config.select_by
         score = merit(figures, select_by)
-        best = self._best.current()
-        rival = best.notes if best and best.notes.get("method") == self._method else {}
+        best = self._best.usable()
+        rival = best.notes if best else {}
+        if differences(rival.get("method", {}), self._method):
+            rival = {}
         if math.isfinite(figures["loss"]) and score > rival.get("score", []):
             notes = notes | {
                 "selected_by": select_by,

@@ -17,9 +17,9 @@ from tf_summ.common import files
 
 TWO_DEVICES = """
 import sys
-from tf_summ.common import command
+from tf_summ.common import backend
 from tf_summ.cli import main_command
-command.load_tensorflow()
+backend.load_tensorflow(quiet=True)
 import tensorflow as tf
 cpu = tf.config.list_physical_devices("CPU")[0]
 tf.config.set_logical_device_configuration(
@@ -57,12 +57,23 @@ def assert_same_run(name, other):
         )
 
 
+@pytest.mark.slow
+def test_two_devices_train_in_float16_with_dropout(tf_summ, flags):
+    """Two T4s get float16 by default."""
+    flags |= {"model": "pg", "precision": "mixed_float16", "dropout": 0.01}
+    command = [sys.executable, "-c", TWO_DEVICES, "--exp_name=two", *as_args(flags)]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    tf_summ("train", exp_name="one", **flags)
+    for name in ("loss", "global_norm"):
+        assert [row[name] for row in logged("two")] == pytest.approx(
+            [row[name] for row in logged("one")], rel=0.05
+        )
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    "changes",
-    [
-        pytest.param({}, marks=pytest.mark.slow),
-        {"xla": "whole", "optimizer": "adam", "lr": 0.001},
-    ],
+    "changes", [{}, {"xla": "whole", "optimizer": "adam", "lr": 0.001}]
 )
 def test_two_devices_give_the_weights_of_one(tf_summ, flags, changes):
     flags |= changes
@@ -106,6 +117,7 @@ def ending(process):
     return process.communicate(timeout=200)[1], process.returncode
 
 
+@pytest.mark.slow
 def test_two_workers_resume_after_a_kill_and_give_the_weights_of_one(
     tf_summ, flags, start_workers
 ):
@@ -140,10 +152,15 @@ def test_a_signal_to_any_worker_saves_and_stops_all(tf_summ, flags, start_worker
     assert tensors("log/two/train")["global_step"] == logged("two")[-1]["step"]
 
 
+@pytest.mark.slow
 def test_workers_that_differ_are_refused(tf_summ, flags, start_workers):
+    logs = []
     for log, status in map(ending, start_workers(flags, flags | {"seed": 5})):
         assert status == 1
         assert "error: The workers differ" in log or "Another worker" in log
+        logs.append(log)
+    # The first to leave may cut the other short, but one of them names the cause.
+    assert "error: The workers differ" in "".join(logs)
     assert not files.read_rows(Path("log/two/train/metrics.jsonl"))
 
 

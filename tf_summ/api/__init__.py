@@ -1,0 +1,1 @@
+"""Training, evaluating and decoding from Python. The commands call the same code."""

@@ -1,0 +1,40 @@
+"""Loads TensorFlow with the process set up as we need it."""
+
+import ctypes
+import os
+import platform
+
+
+def load_tensorflow(quiet: bool = False) -> None:
+    """Each entry point calls this first. `quiet` hides TensorFlow's own logs."""
+    # A step frees and takes thousands of buffers; this allocator keeps their pages.
+    os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
+    # So that eval or decode can share a GPU with a trainer.
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    stderr = os.dup(2)
+    try:
+        if quiet:
+            os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+            # Its libraries print as they load, before they read that level.
+            with open(os.devnull, "wb") as null:
+                os.dup2(null.fileno(), 2)
+        import tensorflow as tf
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
+    if quiet:
+        tf.get_logger().setLevel("ERROR")
+    _keep_small_buffers()
+
+
+def _keep_small_buffers() -> None:
+    """XLA takes scratch from malloc in every step of a recurrence.
+
+    Left alone, glibc maps fresh pages each time, which costs a quarter of a step.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        m_trim_threshold, m_mmap_threshold = -1, -3
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(m_mmap_threshold, 8 << 20)
+        mallopt(m_trim_threshold, 32 << 20)
