@@ -100,7 +100,7 @@ def _compare(arguments: Arguments) -> None:
 
 def _write_data(folder: Path, pattern: str, count: int, articles: int) -> None:
     """The same examples and words for each system, in its own formats."""
-    backend.load_tensorflow(quiet=True)
+    backend.load_tensorflow()
     from tf_summ.data import records, tokens
     from tf_summ.data.corpus import Corpus
     from tf_summ.data.vocab import DEFAULT_PATH, SPECIAL_WORDS, Vocab

@@ -31,7 +31,8 @@ from tf_summ.config import Flags, all_settings
 from tf_summ.scoring import documents, python
 from tf_summ.scoring.folder import DecodeFolder
 
-backend.load_tensorflow(quiet=True)
+backend.quiet = True
+backend.load_tensorflow()
 
 import keras
 import tensorflow as tf

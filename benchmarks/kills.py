@@ -48,7 +48,7 @@ def main(folder: Path) -> None:
         saving = any(folder.glob("log/killed/*/.draft"))
         print(f"Kill {kill + 1}: {_saved(folder)}" + ", in a save" * saving)
 
-    backend.load_tensorflow(quiet=True)
+    backend.load_tensorflow()
     import tensorflow as tf
 
     def outcome(name: str) -> object:

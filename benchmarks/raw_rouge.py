@@ -26,7 +26,7 @@ def _score(arguments: Arguments) -> None:
     if len(arguments.paths) != 1:
         raise UserError("Give one table; see --help.")
     rows = list(tables.read(Path(arguments.paths[0]), ["article", "highlights"]))
-    backend.load_tensorflow(quiet=True)
+    backend.load_tensorflow()
     from tf_summ.inference.summarizer import Summarizer
     from tf_summ.runs.paths import SHIPPED
     from tf_summ.text import article, quoting

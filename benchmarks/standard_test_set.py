@@ -32,7 +32,7 @@ def _write(arguments: Arguments) -> None:
     articles, references = documents.read_aligned(
         [folder / "articles", folder / "reference"]
     )
-    backend.load_tensorflow(quiet=True)
+    backend.load_tensorflow()
     from tf_summ.data import records
     from tf_summ.text.article import reader
 

@@ -17,7 +17,8 @@ from tf_summ.common import backend, command
 from tf_summ.common.command import Arguments, Flag
 from tf_summ.config import preset
 
-backend.load_tensorflow(quiet=True)
+backend.quiet = True
+backend.load_tensorflow()
 
 import tensorflow as tf
 

@@ -23,7 +23,7 @@ def _build(arguments: Arguments) -> None:
     paths = list(map(Path, arguments.paths))
     if not paths or not all(map(tables.is_table, paths)):
         raise UserError("Give CSV, JSON, Parquet or Excel files of cased articles.")
-    backend.load_tensorflow(quiet=True)
+    backend.load_tensorflow()
     from tf_summ.text import article, cases
 
     read = article.reader(styles.DEFAULT)

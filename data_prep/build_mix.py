@@ -27,7 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _build(arguments: Arguments) -> None:
     if not arguments.paths:
         raise UserError("Give at least one glob of .bin files; see --help.")
-    backend.load_tensorflow(quiet=True)
+    backend.load_tensorflow()
     from data_prep import output
     from tf_summ.data import records
 

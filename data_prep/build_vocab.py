@@ -30,7 +30,7 @@ def _build(arguments: Arguments) -> None:
     if output.exists():
         # Weights are useless without the very vocabulary that they were trained on.
         raise UserError(f"{output} exists; move it away, or give another --output.")
-    backend.load_tensorflow(quiet=True)
+    backend.load_tensorflow()
     from tf_summ.data import records, tokens
     from tf_summ.data.vocab import Vocab
 

@@ -44,7 +44,7 @@ def _main(arguments: Arguments) -> None:
     if values["url_lists"]:
         url_lists = splits.UrlLists(Path(values["url_lists"]).expanduser())
 
-    backend.load_tensorflow(quiet=True)
+    backend.load_tensorflow()
     from data_prep.preparation import Job
 
     Job(

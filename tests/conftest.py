@@ -9,7 +9,8 @@ import pytest
 from tf_summ.cli import main_command
 from tf_summ.common import backend
 
-backend.load_tensorflow(quiet=True)
+backend.quiet = True
+backend.load_tensorflow()
 
 from tf_summ.data import demo_corpus, records
 from tf_summ.training.step import TrainStep

@@ -19,7 +19,7 @@ TWO_DEVICES = """
 import sys
 from tf_summ.common import backend
 from tf_summ.cli import main_command
-backend.load_tensorflow(quiet=True)
+backend.load_tensorflow()
 import tensorflow as tf
 cpu = tf.config.list_physical_devices("CPU")[0]
 tf.config.set_logical_device_configuration(

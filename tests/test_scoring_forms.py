@@ -8,8 +8,9 @@ import pytest
 import tf_summ
 from tests.test_reports_inputs import decode_folder
 from tf_summ.cli import figures_command, score_command, tables_command
-from tf_summ.scoring import documents, perl, python, treebank
+from tf_summ.scoring import documents, perl, python
 from tf_summ.text import styles, tokenizer
+from tf_summ.text.tokenizer import cased_words
 
 CASES = Path(__file__).parent / "scores"
 PROSE = [
@@ -69,7 +70,7 @@ def test_prose_gets_the_models_tokens(name):
     lines = [*PROSE, "“Zoë’s 5km, 2 1/2 £3…” cannot go to Acme Inc. The end."]
     expected = tokenizer.tokenize(lines, name).words.to_list()
     for line, words in zip(lines, expected, strict=True):
-        found = treebank.tokenize(line, styles.STYLES[name])
+        found = cased_words(line, styles.STYLES[name])
         assert [word.lower().encode() for word in found] == words
 
 

@@ -1,7 +1,6 @@
 """The model that ships in the package."""
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
@@ -45,9 +44,10 @@ def test_a_named_run_never_falls_back(tf_summ):
 
 
 def test_it_beats_lead_3_on_validation_articles(tf_summ, real_data):
-    shutil.copytree(SHIPPED, "log/shipped")
     path = real_data / "cnndm/val_002.bin"
-    tf_summ("decode", data_path=path, max_examples=192, scorer="python")
+    tf_summ(
+        "decode", exp_name="shipped", data_path=path, max_examples=192, scorer="python"
+    )
     (folder,) = Path("log/shipped").glob("decode_*")
     paths = [folder / name for name in ("decoded", "reference", "articles")]
     summaries, references, articles = documents.read_aligned(paths)

@@ -10,7 +10,6 @@ import pytest
 import data_prep.cli
 import tf_summ as package
 from tf_summ.cli import main_command
-from tf_summ.runs.paths import SHIPPED
 
 TEXTS = [
     "A fire broke out at the school in Zoëville on Monday. "
@@ -157,7 +156,7 @@ assert not {"tensorflow", "absl"} & sys.modules.keys()
 
 def test_missing_values_among_a_callers_texts(call):
     summarizer, text = (
-        package.Summarizer.load(SHIPPED),
+        package.Summarizer.load("shipped"),
         "The dam held \ud83d in the storm.",
     )
     found = summarizer.summarize([None, float("nan"), text])

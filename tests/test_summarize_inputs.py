@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.table_samples import CASES, COLUMNS, ROWS, as_parquet, as_workbook, save
-from tf_summ.cli import summarize
+from tf_summ.cli import inputs
 from tf_summ.common.errors import UserError
 from tf_summ.text import tables
 
@@ -16,7 +16,10 @@ RACE = "A woman won the city marathon on Sunday."
 
 
 def texts(source, input_format=""):
-    return [item.text for item in summarize.read(str(source), "article", input_format)]
+    return [
+        item.text
+        for item in inputs.Source(str(source), "article", input_format).survey().inputs
+    ]
 
 
 @pytest.fixture
@@ -32,7 +35,7 @@ def pipe(monkeypatch):
 
 
 def test_an_empty_row_keeps_the_later_ones_in_place():
-    found = summarize.read(str(CASES / "empty_row.csv"), "article")
+    found = list(inputs.Source(str(CASES / "empty_row.csv"), "article"))
     assert [(item.row, item.text) for item in found] == [(1, CRASH), (2, ""), (3, RACE)]
 
 

@@ -214,7 +214,7 @@ def test_importance_agrees_with_the_equations():
 
 def test_a_long_text_is_rated_in_windows_that_start_with_its_opening():
     network = toys.network("best", scale=0.4, max_enc_steps=12)
-    extractor = Extractor(network, toys.VOCAB, network.config)
+    extractor = Extractor(network.importance, toys.VOCAB, network.config)
     opening, middle, end = "a is .", "b c d e f g h .", "h g f e d c b ."
     whole, first, second = extractor.rate(
         [

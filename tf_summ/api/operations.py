@@ -7,6 +7,7 @@ from tf_summ.config import Flags
 from tf_summ.data.batcher import Batcher
 from tf_summ.data.corpus import Corpus
 from tf_summ.decoding import corpus_decoding
+from tf_summ.inference import runtimes
 from tf_summ.models.loading import load_network
 from tf_summ.runs import settings
 from tf_summ.runs.run import Run
@@ -33,8 +34,16 @@ def train(flags: Flags) -> Run:
     elif flags.get("restore_best_model"):
         conversions.restore_best(run)
     else:
-        loop.train(run, flags.get("debug", False), Workers.gather())
+        loop.train(run, flags.get("debug", False), workers := Workers.gather())
+        if workers.is_chief:
+            make_portable(run)
     return run
+
+
+def make_portable(run: Run) -> None:
+    """Writes the ONNX model with which a run of `best` summarises, if it has none."""
+    if runtimes.is_light(run.config, {}) and not runtimes.without_tensorflow(run, {}):
+        runtimes.with_tensorflow(run, {})
 
 
 def evaluate(flags: Flags) -> dict[str, Any]:

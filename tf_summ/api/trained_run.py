@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from tf_summ.common import backend, files, progress
 from tf_summ.config import Config, Flags
 from tf_summ.inference.summarizer import Summarizer
-from tf_summ.runs import settings
+from tf_summ.runs import paths, settings
 from tf_summ.runs.keywords import as_flags
 from tf_summ.scoring import documents
 
@@ -45,9 +45,9 @@ class TrainedRun:
     def __init__(self, path: str | os.PathLike[str], **flags: Any) -> None:
         """`flags` apply to all that is done with it; each method takes more."""
         backend.load_tensorflow()
-        self.path = Path(path).expanduser().absolute()
-        self._given = flags
+        self._given, self._naming = flags, paths.as_flags(path)
         self._run = settings.for_inference(self._flags({}))
+        self.path = self._run.folder.path
 
     def __repr__(self) -> str:
         return f"TrainedRun({str(self.path)!r})"
@@ -97,7 +97,7 @@ class TrainedRun:
 
     def _flags(self, more: Flags, own: Flags = settings.OPENING_FLAGS) -> Flags:
         given = as_flags({**self._given, **more}, own)
-        return given | {"log_root": str(self.path), "exp_name": ""}
+        return given | self._naming
 
 
 @contextlib.contextmanager

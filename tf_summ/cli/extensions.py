@@ -19,7 +19,7 @@ def load(argv: Sequence[str]) -> None:
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--extension", "-extension", action="append", nargs="?")
     for name in filter(None, parser.parse_known_args(argv)[0].extension or ()):
-        backend.load_tensorflow(quiet="--debug" not in argv)
+        backend.load_tensorflow()
         if name.endswith(".py"):
             _import_file(Path(name).expanduser())
             continue

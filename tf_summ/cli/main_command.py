@@ -4,6 +4,7 @@
     tf-summ --mode=eval
     tf-summ --mode=decode --beam_size=10
     tf-summ --mode=summarize --input=article.txt
+    tf-summ --mode=serve
     tf-summ --mode=export --export_dir=model
 
 A setting comes from its flag, else from the run, else from the preset.
@@ -12,16 +13,22 @@ A setting comes from its flag, else from the run, else from the preset.
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tf_summ.cli import extensions
+from tf_summ.cli import extensions, outputs, summarize
 from tf_summ.cli.score_command import ROUGE_FLAGS
 from tf_summ.common import backend, command
 from tf_summ.common.command import Arguments, Flag
 from tf_summ.common.errors import UserError
 from tf_summ.config import CONFIG_CLASSES, all_settings, check
+from tf_summ.inference import workers
+from tf_summ.runs.keywords import RUNTIMES
 
 _RUN_FLAGS = [
     Flag("log_root", "log", "The folder of runs."),
-    Flag("exp_name", "", "The run. By default the model's name, or the last trained."),
+    Flag(
+        "exp_name",
+        "",
+        "The run, or shipped. By default the model's name, or the last trained.",
+    ),
     Flag("vocab_path", "", "A new run's vocabulary. By default `vocab` near the data."),
 ]
 _MODE_FLAGS = [
@@ -29,7 +36,7 @@ _MODE_FLAGS = [
         "mode",
         "train",
         "What to do.",
-        ("train", "eval", "decode", "summarize", "export"),
+        ("train", "eval", "decode", "summarize", "serve", "export"),
     ),
     Flag("init_from", "", "Start a new run from this run's weights, or 'shipped'."),
     Flag("checkpoint", "", "best, latest or a step. By default best, else latest."),
@@ -39,8 +46,24 @@ _MODE_FLAGS = [
     Flag("input", "-", "To summarize: a text file, table or folder; - for stdin."),
     Flag("input_format", "", "text, story, csv, tsv, json, jsonl, parquet or xlsx."),
     Flag("article_column", "article", "To summarize: the column of a table."),
-    Flag("output_format", "text", "Of the summaries.", ("text", "jsonl", "html")),
-    Flag("export_dir", "", "Where export writes its SavedModel."),
+    Flag("output", "-", "The file for the summaries; - for stdout."),
+    Flag(
+        "output_format",
+        "",
+        "By default, what --output's name tells, else text.",
+        outputs.FORMATS,
+    ),
+    Flag("workers", 0, "Processes that summarize or serve; 0 for one on each core."),
+    Flag(
+        "runtime",
+        "auto",
+        "To summarize: auto uses ONNX Runtime where it can.",
+        RUNTIMES,
+    ),
+    Flag("host", "127.0.0.1", "The address to serve on."),
+    Flag("port", 8000, "The port to serve on; 0 for any free one."),
+    Flag("export_format", "savedmodel", "onnx is for best.", ("savedmodel", "onnx")),
+    Flag("export_dir", "", "Where export writes its model."),
     Flag("convert_to_coverage_model", False, "Add coverage to the latest checkpoint."),
     Flag("restore_best_model", False, "Make the best checkpoint the latest."),
     Flag("debug", False, "Show TensorFlow's logs, and the source of an inf or NaN."),
@@ -100,6 +123,8 @@ def _main(arguments: Arguments) -> None:
     given, mode = arguments.given, arguments.values["mode"]
     if mode != "summarize" and "input" in given:
         raise UserError("--input is for --mode=summarize; the others read --data_path.")
+    if mode != "summarize" and "output" in given:
+        raise UserError("--output is for --mode=summarize; leave it out.")
     if mode != "train" and "init_from" in given:
         raise UserError("--init_from is for training; name a run with --exp_name.")
     if mode == "train" and given.get("single_pass"):
@@ -107,10 +132,21 @@ def _main(arguments: Arguments) -> None:
     # Catches values out of range before the seconds that TensorFlow takes to load.
     check(given)
 
-    backend.load_tensorflow(quiet=not given.get("debug"))
-    from tf_summ.cli import modes
+    if mode == "summarize":
+        summarize.summarize(given)
+    elif mode == "serve":
+        from tf_summ.serving import server
 
-    modes.run_mode(mode, given)
+        with summarize.opened(given) as summarizer:
+            host, port = arguments.values["host"], arguments.values["port"]
+            server.serve(
+                summarizer, host, port, given.get("workers") or workers.cores()
+            )
+    else:
+        backend.load_tensorflow()
+        from tf_summ.cli import modes
+
+        modes.run_mode(mode, given)
 
 
 def _tune(arguments: Arguments) -> None:
@@ -121,7 +157,8 @@ def _tune(arguments: Arguments) -> None:
     beams = _numbers(arguments, "beam_sizes", int)
     bonuses = _numbers(arguments, "lead_bonuses", float)
 
-    backend.load_tensorflow(quiet=True)
+    backend.load_tensorflow()
+    from tf_summ.api import operations
     from tf_summ.kernels import hardware
     from tf_summ.runs import settings
     from tf_summ.training import tuning
@@ -132,7 +169,9 @@ def _tune(arguments: Arguments) -> None:
         weights = []
     grid = tuning.Grid(weights, penalties, beams, bonuses)
     with hardware.used(given):
-        print(tuning.tune(run, grid, given.get("val_examples", 0)))
+        tables, chosen = tuning.tune(run, grid, given.get("val_examples", 0))
+        print(tables)
+        operations.make_portable(chosen)
 
 
 def _numbers(arguments: Arguments, name: str, kind: type) -> list[Any]:

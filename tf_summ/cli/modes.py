@@ -1,7 +1,8 @@
-"""The modes of the main command. Each takes the flags that the user gave."""
+"""The modes that always need TensorFlow. Each takes the flags that the user gave."""
 
 import json
 import logging
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -24,7 +25,6 @@ def run_mode(mode: str, flags: Flags) -> None:
         "train": operations.train,
         "eval": evaluate,
         "decode": decode,
-        "summarize": summarize,
         "export": export,
     }
     with hardware.used(flags):
@@ -55,28 +55,25 @@ def decode(flags: Flags) -> None:
         )
 
 
-def summarize(flags: Flags) -> None:
-    # Only this mode and export need tensorflow-text, which is slow to load.
-    from tf_summ.cli import summarize
-    from tf_summ.inference.summarizer import Summarizer
-
-    inputs = summarize.read(
-        flags.get("input", "-"),
-        flags.get("article_column", "article"),
-        flags.get("input_format", ""),
-    )
-    run = settings.for_decoding(flags)
-    summarizer = Summarizer(run, settings.checkpoint(run, flags))
-    inputs = inputs[: run.config.max_examples or None]
-    summarize.summarize(summarizer, inputs, flags.get("output_format", "text"))
-
-
 def export(flags: Flags) -> None:
-    from tf_summ.export import saved_model
-
     if "export_dir" not in flags:
         raise UserError("--mode=export needs --export_dir.")
+    folder = Path(flags["export_dir"]).expanduser()
+    if folder.exists() and any(folder.iterdir()):
+        raise UserError(f"--export_dir={folder} is not empty; give a new folder.")
     run = settings.for_decoding(flags)
-    network = load_network(run, settings.checkpoint(run, flags))
-    saved_model.export(run, network, Path(flags["export_dir"]).expanduser())
-    log.info("Exported to %s.", flags["export_dir"])
+    checkpoint = settings.checkpoint(run, flags)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        draft = Path(scratch, "model")
+        # Each of these is slow to load, and nothing else needs it.
+        if flags.get("export_format") == "onnx":
+            from tf_summ.export import onnx_model
+
+            onnx_model.export(run, checkpoint, draft)
+        else:
+            from tf_summ.export import saved_model
+
+            saved_model.export(run, load_network(run, checkpoint), draft)
+        draft.replace(folder)
+    log.info("Exported to %s.", folder)

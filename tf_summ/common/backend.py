@@ -1,12 +1,24 @@
 """Loads TensorFlow with the process set up as we need it."""
 
 import ctypes
+import importlib.util
 import os
 import platform
 
+from tf_summ.common.errors import UserError
 
-def load_tensorflow(quiet: bool = False) -> None:
-    """Each entry point calls this first. `quiet` hides TensorFlow's own logs."""
+# Whether TensorFlow's own logs are hidden. Commands hide them; a library may not.
+quiet = False
+
+
+def load_tensorflow() -> None:
+    """Each entry point that needs TensorFlow calls this first."""
+    if not importlib.util.find_spec("tensorflow"):
+        raise UserError(
+            "This needs TensorFlow, which the light install lacks. The full one has "
+            "it on Linux and Apple silicon, with Python 3.11 to 3.14; on Windows, use "
+            "WSL. Without it, the shipped model and runs of best can still summarise."
+        )
     # A step frees and takes thousands of buffers; this allocator keeps their pages.
     os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
     # So that eval or decode can share a GPU with a trainer.

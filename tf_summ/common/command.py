@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from absl import flags
 
+from tf_summ.common import backend
 from tf_summ.common.errors import UserError
 
 _DEFINE: dict[type, Callable[..., object]] = {
@@ -17,6 +18,11 @@ _DEFINE: dict[type, Callable[..., object]] = {
     float: flags.DEFINE_float,
     str: flags.DEFINE_string,
     list: flags.DEFINE_multi_string,  # Each use of the flag adds a value.
+}
+# The modules that an install may lack, with what pip needs for them.
+_EXTRAS = {
+    **dict.fromkeys(["fastapi", "uvicorn", "pydantic"], "fastapi uvicorn"),
+    **{name: name for name in ("pyarrow", "scipy", "huggingface_hub")},
 }
 
 
@@ -52,6 +58,7 @@ def run(
     # Summaries and tables are UTF-8 whatever the locale, as our files are.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
+    backend.quiet = True
     try:
         table = table(argv) if callable(table) else table
         parser = _parser(table)
@@ -72,9 +79,15 @@ def run(
                 raise UserError(
                     f"--{name} is {given[name]}, but must be one of {allowed}."
                 )
+        backend.quiet = not given.get("debug")
         main(Arguments(given, {f.name: f.default for f in table} | given, paths))
     except (UserError, flags.Error) as error:
         log.error("error: %s", error)
+        return 1
+    except ModuleNotFoundError as error:
+        if not (extra := _EXTRAS.get(str(error.name).partition(".")[0])):
+            raise
+        log.error("error: This needs %s; run `pip install %s`.", error.name, extra)
         return 1
     except BrokenPipeError:
         # The reader has left; Python would complain again when it flushes at exit.

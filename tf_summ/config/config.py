@@ -96,6 +96,11 @@ class Config(
         return self.search == "extract"
 
     @property
+    def is_portable(self) -> bool:
+        """Whether its network's `importance` is known to convert to ONNX."""
+        return False
+
+    @property
     def limits(self) -> Limits:
         tokens = min(self.max_summary_steps, self.max_summary_words or math.inf)
         return Limits(self.max_words, self.max_sentences, int(tokens), self.min_words)

@@ -93,5 +93,10 @@ class TrackerConfig(Config):
     def loss_weights(self) -> dict[str, float]:
         return super().loss_weights | {"selection_loss": self.selection_weight}
 
+    @property
+    def is_portable(self) -> bool:
+        # An extension's code may change under a stored model, so it runs in Keras.
+        return self.network == "tracker"
+
 
 CONFIG_CLASSES.update(pg=PointerGeneratorConfig, cal=CALConfig, tracker=TrackerConfig)

@@ -47,11 +47,13 @@ class Batch(NamedTuple):
 
 
 class Batcher:
-    def __init__(self, vocab: Vocab, config: Config) -> None:
+    def __init__(self, vocab: Vocab, config: Config, buckets: bool = True) -> None:
+        """Without `buckets`, a batch is only as long as its longest row."""
         self.vocab = vocab
         self.config = config
         whole = config.compiles_whole
-        self._buckets = WHOLE_BUCKETS if whole else (ARTICLE_BUCKET, SUMMARY_BUCKET)
+        sizes = WHOLE_BUCKETS if whole else (ARTICLE_BUCKET, SUMMARY_BUCKET)
+        self._buckets = sizes if buckets else (1, 1)
 
     def clean(self, words: list[str]) -> list[str]:
         """The words that the model is shown, before any cut for length."""
@@ -59,12 +61,16 @@ class Batcher:
             return tokens.without_punctuation(words)
         return words
 
+    def article_ids(self, words: list[str]) -> tuple[list[int], list[str]]:
+        """Their extended ids, and the unknown words that those stand for."""
+        oovs = self.vocab.oovs(words) if self.config.pointer_gen else []
+        return self.vocab.to_ids(words, oovs), oovs
+
     def example(self, pair: Pair) -> Example:
         article = self.clean(tokens.split(pair.article))[: self.config.max_enc_steps]
-        oovs = self.vocab.oovs(article) if self.config.pointer_gen else []
+        ids, oovs = self.article_ids(article)
         summary = self.clean(pair.summary_tokens)[: self.config.max_dec_steps]
         target = [*self.vocab.to_ids(summary, oovs), STOP][: self.config.max_dec_steps]
-        ids = self.vocab.to_ids(article, oovs)
         return Example(ids, target, oovs, len(self.vocab.oovs(summary)))
 
     def batch(self, examples: Sequence[Example], size: int = 0) -> Batch:

@@ -74,7 +74,7 @@ class Vocab:
 
     def oovs(self, article: Iterable[str]) -> list[str]:
         """The distinct words that the vocabulary lacks, by first appearance."""
-        return [word for word in dict.fromkeys(article) if word not in self]
+        return [word for word in dict.fromkeys(article) if not self._ids.get(word)]
 
     def to_ids(self, words: Iterable[str], oovs: Sequence[str] = ()) -> list[int]:
         """Maps words to ids. `oovs` take the ids from len(self); the rest are UNK."""

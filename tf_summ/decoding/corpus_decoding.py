@@ -35,7 +35,9 @@ def decode(
         "_otherstart": getattr(config, "initial_attention", start) != start,
         "_attention": save_attention,
     }
-    folder = DecodeFolder(run.folder.path / "".join([name, *filter(marks.get, marks)]))
+    folder = DecodeFolder(
+        run.folder.decodes / "".join([name, *filter(marks.get, marks)])
+    )
     settings = describe(config, corpus) | {
         "step": checkpoint.step,
         "weights": checkpoint.digest(),

@@ -1,10 +1,9 @@
 """From pairs of text to summaries as words."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Any
 
-import numpy as np
 import tensorflow as tf
 
 from tf_summ.config import Config
@@ -13,6 +12,7 @@ from tf_summ.data.batcher import Article, Batcher, Example
 from tf_summ.data.records import Pair
 from tf_summ.data.vocab import STOP, Vocab
 from tf_summ.decoding.beam_search import BATCH_STEP, BeamSearch
+from tf_summ.decoding.decoded import Decoded
 from tf_summ.extraction.lexicon import is_word
 from tf_summ.models.network import BATCH_SPEC, AnyNetwork
 
@@ -21,21 +21,6 @@ HYPOTHESES = 320
 MAX_ARTICLES = 32
 # A search that is compiled whole is meant for a GPU, which wants this much more.
 WHOLE_FACTOR = 8
-
-
-class Decoded(NamedTuple):
-    pair: Pair
-    words: list[str]  # Without STOP.
-    log_prob: float | None = None  # With STOP. An extract has none.
-    oovs: Sequence[str] = ()
-    attention: np.ndarray | None = None  # [steps, article tokens], with STOP's step
-    p_gen: np.ndarray | None = None  # [steps, 1]
-    lines: Sequence[list[str]] = ()  # An extract's sentences, which are known.
-
-    @property
-    def text(self) -> str:
-        """A sentence a line."""
-        return "\n".join([*map(" ".join, self.lines)] or tokens.sentences(self.words))
 
 
 class Decoder:

@@ -1,24 +1,25 @@
 """Extractive summaries: a network rates the words, and `extraction` picks sentences."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
-import tensorflow as tf
 
 from tf_summ.config import Config
 from tf_summ.data import tokens
-from tf_summ.data.batcher import Batcher
+from tf_summ.data.batcher import Article, Batcher, Example
 from tf_summ.data.records import Pair
 from tf_summ.data.vocab import Vocab
-from tf_summ.decoding.decoder import Decoded
+from tf_summ.decoding.decoded import Decoded
 from tf_summ.extraction.document import Document, Extract
 from tf_summ.extraction.limits import Limits
 from tf_summ.extraction.selection import Importance
-from tf_summ.models.network import BATCH_SPEC, AnyNetwork
 from tf_summ.text import language
 
 BATCH = 32
+# Where any shape will do, the network is fastest on this many windows of like length.
+SMALL_BATCH = 4
 # Each later window of a long text starts with this share of the text's opening.
 OPENING_SHARE = 0.25
 # The network takes such a window's words for earlier than they are, and overrates them.
@@ -26,13 +27,20 @@ LATER_WINDOW = 0.7
 
 
 class Extractor:
-    def __init__(self, network: AnyNetwork, vocab: Vocab, config: Config) -> None:
-        self.batcher = Batcher(vocab, config)
+    def __init__(
+        self,
+        importance: Callable[[Article], Sequence[Any]],
+        vocab: Vocab,
+        config: Config,
+        fixed_shapes: bool = True,
+    ) -> None:
+        """`importance` is a network's. With `fixed_shapes` it gets few shapes."""
+        self.batcher = Batcher(vocab, config, fixed_shapes)
         self.batch_size = config.search_batch or BATCH
+        self._rows = self.batch_size if fixed_shapes else SMALL_BATCH
+        self._fixed_shapes = fixed_shapes
         self._english = language.is_english_vocabulary(vocab.words)
-        self._rate = tf.function(
-            network.importance, input_signature=[BATCH_SPEC.article], autograph=False
-        )
+        self._importance = importance
 
     def __call__(self, pairs: Iterable[Pair]) -> Iterator[Decoded]:
         """Yields a summary for each pair, in order."""
@@ -62,8 +70,8 @@ class Extractor:
         ]
         windows.sort(key=lambda window: len(window[1]) + len(window[2]))
         rated = [Importance.zeros(len(document.tokens)) for document in documents]
-        for start in range(0, len(windows), self.batch_size):
-            group = windows[start : start + self.batch_size]
+        for start in range(0, len(windows), self._rows):
+            group = windows[start : start + self._rows]
             texts = [[documents[n].tokens[i] for i in (*a, *b)] for n, a, b in group]
             for (number, opening, own), words, bigrams, length in zip(
                 group, *self._run(texts), strict=False
@@ -77,11 +85,10 @@ class Extractor:
         return rated
 
     def _run(self, texts: list[list[str]]) -> list[np.ndarray]:
-        examples = [self.batcher.example(Pair(" ".join(t), "")) for t in texts]
-        # Each size of batch costs a compilation, so there are few of them.
-        size = min(1 << (len(examples) - 1).bit_length(), self.batch_size)
-        article = self.batcher.batch(examples, size).article
-        return [tensor.numpy() for tensor in self._rate(article)]
+        examples = [Example(self.batcher.article_ids(t)[0], [], []) for t in texts]
+        size = min(1 << (len(examples) - 1).bit_length(), self._rows)
+        article = self.batcher.batch(examples, size * self._fixed_shapes).article
+        return list(map(np.asarray, self._importance(article)))
 
     def _windows(self, document: Document) -> Iterator[tuple[list[int], list[int]]]:
         """Indices of tokens, at most `max_enc_steps` at a time: (opening, own).

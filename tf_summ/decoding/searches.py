@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 
+import tensorflow as tf
+
 from tf_summ.config import Config
 from tf_summ.data.records import Pair
 from tf_summ.data.vocab import Vocab
-from tf_summ.decoding.decoder import Decoded, Decoder
+from tf_summ.decoding.decoded import Decoded
+from tf_summ.decoding.decoder import Decoder
 from tf_summ.decoding.extractor import Extractor
-from tf_summ.models.network import AnyNetwork
+from tf_summ.models.network import BATCH_SPEC, AnyNetwork
 
 Search = Decoder | Extractor
 
@@ -16,7 +19,10 @@ def build(network: AnyNetwork, vocab: Vocab, config: Config | None = None) -> Se
     """`config` may give other rules of search than the network's own."""
     config = config or network.config
     if config.extracts:
-        return Extractor(network, vocab, config)
+        importance = tf.function(
+            network.importance, input_signature=[BATCH_SPEC.article], autograph=False
+        )
+        return Extractor(importance, vocab, config)
     return Decoder(network, vocab, config)
 
 

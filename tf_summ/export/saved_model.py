@@ -5,7 +5,6 @@ Python around the search is done here in TensorFlow's operations.
 """
 
 import re
-import tempfile
 from pathlib import Path
 
 import tensorflow as tf
@@ -24,8 +23,6 @@ from tf_summ.runs.run import Run
 
 
 def export(run: Run, network: AnyNetwork, folder: Path) -> None:
-    if folder.exists() and any(folder.iterdir()):
-        raise UserError(f"--export_dir={folder} is not empty; give a new folder.")
     config = network.config
     if not config.extracts and (config.max_words or config.max_sentences):
         raise UserError(
@@ -41,11 +38,7 @@ def export(run: Run, network: AnyNetwork, folder: Path) -> None:
         autograph=False,
     )
     options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-        draft = Path(scratch, "model")
-        tf.saved_model.save(module, str(draft), module.__call__, options)
-        draft.replace(folder)
+    tf.saved_model.save(module, str(folder), module.__call__, options)
 
 
 class _Pipeline:

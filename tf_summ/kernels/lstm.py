@@ -5,7 +5,10 @@ The inputs' share of the gates is then one large product before the loop. `cell`
 [steps, batch] is false the state stays as it was.
 """
 
+import contextlib
 import functools
+from collections.abc import Iterator
+from contextvars import ContextVar
 from typing import Any
 
 import tensorflow as tf
@@ -13,6 +16,22 @@ import tensorflow as tf
 from tf_summ.kernels.compiling import Function, Nest
 from tf_summ.kernels.products import side_by_side
 from tf_summ.kernels.recurrence import scan, shared
+
+_replacement: ContextVar[Function | None] = ContextVar("replacement", default=None)
+
+
+def bidirectional(one_loop: bool) -> Function:
+    """`in_one_loop` or `in_two_loops`, unless an export has its own."""
+    return _replacement.get() or (in_one_loop if one_loop else in_two_loops)
+
+
+@contextlib.contextmanager
+def replaced_by(function: Function) -> Iterator[None]:
+    token = _replacement.set(function)
+    try:
+        yield
+    finally:
+        _replacement.reset(token)
 
 
 def read(

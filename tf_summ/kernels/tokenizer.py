@@ -10,8 +10,6 @@ import tensorflow_text as tf_text
 from tf_summ.text import rules
 from tf_summ.text.styles import STYLES, Style
 
-_NARROWEST_WRAP = 60  # Columns.
-
 
 class Tokens(NamedTuple):
     """Ragged tensors of shape [texts, (tokens)]."""
@@ -113,7 +111,7 @@ def _is_wrapped(lines: tf.RaggedTensor) -> tf.Tensor:
     ends_paragraph = following == ""
     paragraph = tf.cumsum(tf.cast(ends_paragraph, tf.int64), exclusive=True)
     width = tf.gather(tf.math.segment_max(_length(shapes), paragraph), paragraph)
-    is_full = 2 * _length(shapes) >= tf.maximum(width, _NARROWEST_WRAP)
+    is_full = 2 * _length(shapes) >= tf.maximum(width, rules.NARROWEST_WRAP)
     in_lower_case = tf.strings.regex_full_match(following, "[a-z].*")
     return ~ends_paragraph & (is_full | in_lower_case)
 

@@ -102,8 +102,7 @@ class BiLSTM(Layer):
         if mask is None:
             mask = tf.ones(tf.shape(x)[:2], tf.bool)
         zeros = tf.zeros([tf.shape(x)[0], self.units], x.dtype)
-        read = kernels.in_one_loop if self.one_loop else kernels.in_two_loops
-        forward, backward = read(
+        forward, backward = kernels.bidirectional(self.one_loop)(
             (self.forward, self.backward),
             LSTMState(zeros, zeros),
             tf.transpose(x, [1, 0, 2]),

@@ -94,7 +94,7 @@ class Tracker(Network[Memory, State]):
     def _read(self, article: Article) -> tuple[Text, tf.Tensor, tf.Tensor, Selection]:
         """The text, its embeddings, the encoder's states and the selector's logits."""
         text = Text.of(article.ids, self.period)
-        x = inputs = self.dropout(self._embed(article.ids))
+        x = inputs = self.dropout(self._embed(article.ids, by_rows=True))
         if self.config.word_facts:
             facts = text.facts(article.mask, self.vocab_size)
             inputs = tf.concat([x, facts], axis=-1)
@@ -145,10 +145,15 @@ class Tracker(Network[Memory, State]):
             features.losses["selection_loss"] = tf.broadcast_to(loss, tf.shape(tokens))
         return _favouring(features, memory, first.power) if decoding else features
 
-    def _embed(self, ids: tf.Tensor) -> tf.Tensor:
-        """The embedding is tied to the output layer."""
-        table = self.mixture.W_V.kernel
-        x = tf.gather(table, in_vocab(ids, table.shape[1]), axis=1)
+    def _embed(self, ids: tf.Tensor, by_rows: bool = False) -> tf.Tensor:
+        """The embedding is tied to the output layer, whose columns are words.
+
+        Rows are faster to gather, which for many words repays the transpose.
+        """
+        table, ids = self.mixture.W_V.kernel, in_vocab(ids, self.vocab_size)
+        if by_rows:
+            return EMBEDDING_SCALE * tf.gather(tf.transpose(table), ids)
+        x = tf.gather(table, ids, axis=1)
         return EMBEDDING_SCALE * tf.transpose(x, [*range(1, x.shape.rank), 0])
 
     def _input(self, memory: Memory, track: Track, token: tf.Tensor) -> tf.Tensor:

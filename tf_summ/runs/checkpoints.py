@@ -111,7 +111,7 @@ class Store:
 
     def current(self) -> Checkpoint | None:
         """The newest whole checkpoint. If none is whole, the newest one's error."""
-        newest_first = self._listed("model_checkpoint_path") + self._names()[::-1]
+        newest_first = self.names()
         errors = []
         for name in dict.fromkeys(newest_first):
             try:
@@ -130,6 +130,10 @@ class Store:
         if errors:
             raise errors[0]
         return None
+
+    def names(self) -> list[str]:
+        """Of its checkpoints, whole or not; the current one first."""
+        return self._listed("model_checkpoint_path") + self._names()[::-1]
 
     def usable(self) -> Checkpoint | None:
         """As `current`, for a caller that can do without: damage is only logged."""

@@ -7,6 +7,7 @@ from typing import Any
 from tf_summ.common.errors import UserError
 from tf_summ.config import Flags, all_settings, check
 
+RUNTIMES = ("auto", "keras")
 _KINDS: dict[type, tuple[type, str]] = {
     int: (numbers.Integral, "a whole number"),
     float: (numbers.Real, "a number"),
@@ -25,6 +26,8 @@ def as_flags(keywords: Flags, others: Flags) -> dict[str, Any]:
         if value is not None and value != ""
     }
     check(flags)
+    if flags.get("runtime", "auto") not in RUNTIMES:
+        raise UserError(f"runtime is {flags['runtime']}, but must be auto or keras.")
     return flags
 
 

@@ -2,6 +2,7 @@
 
 import glob
 import logging
+import os
 from pathlib import Path
 
 from tf_summ.common.errors import UserError
@@ -22,8 +23,25 @@ def _log_root(flags: Flags) -> Path:
 
 def named_run(flags: Flags) -> RunFolder | None:
     """As in the original, log_root may itself be the run."""
+    if flags.get("exp_name") == "shipped":
+        return RunFolder(SHIPPED, decodes=_log_root(flags) / "shipped")
     folder = RunFolder(_log_root(flags) / flags.get("exp_name", ""))
     return folder if "exp_name" in flags or folder.trained_at else None
+
+
+def as_flags(run_dir: str | os.PathLike[str]) -> dict[str, str]:
+    """The flags that name a folder from any working directory, or the shipped model."""
+    if run_dir == "shipped":
+        return {"exp_name": "shipped"}
+    return {"log_root": str(Path(run_dir).expanduser().absolute()), "exp_name": ""}
+
+
+def check_writable(folder: RunFolder) -> None:
+    if folder.path == SHIPPED or folder.portable_file.exists():
+        raise UserError(
+            f"{folder.path} is the shipped model or an export, and does not change; "
+            "give another --exp_name, with --init_from=shipped to fine-tune."
+        )
 
 
 def new_run(flags: Flags, has_data: bool) -> RunFolder:

@@ -18,8 +18,11 @@ FORMAT_VERSION = 1
 class RunFolder:
     """The layout of a run. Nothing in it records where it is, so it can be moved."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, decodes: Path | None = None) -> None:
+        """`decodes` is where its decode folders go, if not in it."""
         self.path = path
+        self.decodes = decodes or path
+        self.portable_file = path / "model.onnx"  # An export has it for its weights.
         self.config_file = path / "config.json"
         self.vocab_file = path / "vocab"
         self.demo_data = path / "demo_data"
@@ -33,7 +36,17 @@ class RunFolder:
     def trained_at(self) -> float:
         """When it last got a checkpoint; 0 if it has none."""
         stores = (self.latest, self.best, self.epochs)
-        return next(filter(None, map(Store.saved_at, stores)), 0)
+        exported = self.portable_file.exists() and self.portable_file.stat().st_mtime
+        return next(filter(None, map(Store.saved_at, stores)), float(exported))
+
+    def prefix(self, which: str = "") -> Path | None:
+        """What `checkpoint` opens if nothing is damaged, without TensorFlow."""
+        stores = {"best": [self.best], "latest": [self.latest]}.get(which)
+        for store in stores or (self.best, self.latest, self.epochs):
+            for name in store.names():
+                if stores or not which or name.endswith(f"-{which}"):
+                    return store.folder / name
+        return self.path / "none" if which else None
 
     def resume_point(self) -> Checkpoint | None:
         """The latest checkpoint. Without one, whatever weights the run still has."""
@@ -76,6 +89,11 @@ class RunFolder:
             found = self.best.current() or self.resume_point()
         else:
             raise UserError(f"--checkpoint is {which}; give best, latest or a step.")
+        if found is None and self.portable_file.exists():
+            raise UserError(
+                f"{self.path} is an export, which can only extract, and only while its "
+                f"{self.portable_file.name} is whole; use the run that it came from."
+            )
         if found is None:
             names = sorted(path.stem for path in self.path.glob("*/*.index"))
             raise UserError(

@@ -15,7 +15,7 @@ from tf_summ.runs.run import Run
 log = logging.getLogger(__name__)
 
 # The flags that are no settings, with their defaults, by what they are good for.
-OPENING_FLAGS = {"checkpoint": "", "vocab_path": ""}
+OPENING_FLAGS = {"checkpoint": "", "vocab_path": "", "runtime": ""}
 DECODING_FLAGS = OPENING_FLAGS | {
     "save_attention": False,
     "scorer": "",
@@ -36,6 +36,7 @@ def for_training(flags: Flags) -> Run:
     source = paths.to_start_from(flags["init_from"]) if "init_from" in flags else None
     inherited = resolution.inherited_from(source) if source else {}
     folder = paths.named_run(flags) or paths.new_run({**inherited, **flags}, has_data)
+    paths.check_writable(folder)
     saved = resolution.saved_by(folder)
     origin = folder
     if source and source.path.resolve() == folder.path.resolve():
@@ -151,7 +152,7 @@ def for_decoding(flags: Flags, split: str = "") -> Run:
     run = for_inference(as_decoding(flags), split)
     config = run.config
     if config.extracts:
-        config = _for_extraction(config, flags)
+        config = for_extraction(config, flags)
     elif config.min_dec_steps > config.max_summary_steps:
         if "min_dec_steps" in flags:
             raise UserError(
@@ -163,7 +164,8 @@ def for_decoding(flags: Flags, split: str = "") -> Run:
     return dataclasses.replace(run, config=config)
 
 
-def _for_extraction(config: Config, flags: Flags) -> Config:
+def for_extraction(config: Config, flags: Flags) -> Config:
+    """Settles the limits of length, and refuses what only the beam search can do."""
     if flags.get("save_attention"):
         raise UserError("Extraction has no attention to save; add --search=beam.")
     of_beam = (n for n, s in config.settings().items() if s.changes == Changes.BEAM)

@@ -10,6 +10,7 @@ from tf_summ.data import tokens
 from tf_summ.scoring import cues, prose, scripts, treebank
 from tf_summ.text import rules
 from tf_summ.text.styles import Style
+from tf_summ.text.tokenizer import cased_words
 
 log = logging.getLogger(__name__)
 
@@ -108,7 +109,7 @@ def _from_prose(group: Texts, style: Style) -> list[str]:
             text[:1].isupper() and _MID_SENTENCE_BREAK.search(text)
         ):
             text = prose.unwrapped(text)
-        tokenised = (treebank.tokenize(line, style) for line in _lines(text))
+        tokenised = (cased_words(line, style) for line in _lines(text))
         lines = [_closed(line, group) for line in tokenised if line]
         given.append("\n".join(map(" ".join, lines)))
         cut.append("\n".join(s for line in lines for s in _sentences(line)))

@@ -9,7 +9,7 @@ import numpy as np
 from tf_summ.common import files
 from tf_summ.data import tokens
 from tf_summ.data.batcher import Batcher
-from tf_summ.decoding.decoder import Decoded
+from tf_summ.decoding.decoded import Decoded
 
 
 def write(path: Path, summary: Decoded, batcher: Batcher) -> None:

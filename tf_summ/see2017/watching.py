@@ -14,6 +14,7 @@ from tf_summ.decoding import searches
 from tf_summ.kernels import hardware
 from tf_summ.models.loading import load_network
 from tf_summ.runs.checkpoints import Checkpoint
+from tf_summ.runs.paths import check_writable
 from tf_summ.runs.run import Run
 from tf_summ.scoring.folder import ATTENTION_FILE
 from tf_summ.see2017 import attention_file
@@ -30,6 +31,7 @@ RELOAD_EVERY_S = 60
 
 def evaluate(run: Run, corpus: Corpus) -> None:
     """Scores the newest checkpoint a batch at a time, until it is interrupted."""
+    check_writable(run.folder)
     config = hardware.resolved(run.config)
     batcher = Batcher(run.vocab, config.replace(batch_size=config.part_size))
     events = Events(run.folder.best.folder)
@@ -65,7 +67,7 @@ def decode(run: Run, corpus: Corpus, choose: Callable[[], Checkpoint]) -> None:
         loaded_at = time.monotonic()
         for summary in searches.run(search, pairs, attention=True):
             if summary.attention is not None:
-                path = run.folder.path / "decode" / ATTENTION_FILE
+                path = run.folder.decodes / "decode" / ATTENTION_FILE
                 attention_file.write(path, summary, search.batcher)
             print(f"ARTICLE: {summary.pair.article}")
             print(f"REFERENCE SUMMARY: {' '.join(summary.pair.reference)}")

@@ -5,9 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from tf_summ.text.tokenizer import tokenize
+from tf_summ.text.tokenizer import words_and_places
 
 _SENTENCE_ENDS = (".", "!", "?")
 
@@ -53,26 +51,8 @@ class RawArticle:
 
 def reader(style: str) -> Callable[[Sequence[str]], list[RawArticle]]:
     """A function that tokenises texts in a style."""
-    import tensorflow as tf
-
-    run = tf.function(
-        lambda texts: tokenize(texts, style),
-        input_signature=[tf.TensorSpec([None], tf.string)],
-        autograph=False,
-    )
-
-    def read(texts: Sequence[str]) -> list[RawArticle]:
-        rows = (ragged.to_list() for ragged in run(tf.constant(texts, tf.string)))
-        return list(map(_article, texts, *rows))
-
-    return read
+    return functools.partial(_read, style)
 
 
-def _article(
-    text: str, words: list[bytes], starts: list[int], ends: list[int]
-) -> RawArticle:
-    # Every byte but a UTF-8 continuation byte begins a character.
-    begins = np.frombuffer(text.encode(), np.uint8) >> 6 != 0b10
-    character = np.concatenate([[0], begins.cumsum()])
-    places = map(range, character[starts].tolist(), character[ends].tolist())
-    return RawArticle(text, [word.decode() for word in words], list(places))
+def _read(style: str, texts: Sequence[str]) -> list[RawArticle]:
+    return [RawArticle(text, *words_and_places(text, style)) for text in texts]

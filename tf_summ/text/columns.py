@@ -1,5 +1,6 @@
 """What the readers of all table formats share: named columns, rows and limits."""
 
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, NamedTuple
 
@@ -15,6 +16,21 @@ Rows = Iterator[tuple[str, Sequence[object]]]  # Each row's place, and its cells
 class Columns(NamedTuple):
     required: Sequence[str]
     optional: Sequence[str] = ()
+    whole: bool = False  # Whether the whole row follows the named cells.
+
+    def cells(
+        self, names: Sequence[str], row: Sequence[object], positions: list[int | None]
+    ) -> list[object]:
+        """What a reader gives of a row."""
+        if not self.whole:
+            return pick(row, positions)
+        named: dict[str, object] = {}
+        for name, cell in itertools.zip_longest(names, row, fillvalue=""):
+            name = str(name)
+            while name in named:  # A sheet may repeat a name, or have several blanks.
+                name += "_"
+            named[name] = cell
+        return [*pick(row, positions), named]
 
     def count_in(self, names: Iterable[str]) -> int:
         """How many of the required columns are among `names`."""

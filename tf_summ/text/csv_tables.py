@@ -16,7 +16,6 @@ from tf_summ.text.columns import (
     Columns,
     Rows,
     below_header,
-    pick,
     read_lines,
 )
 
@@ -39,7 +38,7 @@ def rows(file: IO[bytes], name: str, columns: Columns) -> Rows:
         body = itertools.chain(head[top:], lines)
         records = _records(body, top + 1, delimiter, len(header), name)
         for number, cells in below_header(records, header):
-            yield f"line {number}", pick(cells, positions)
+            yield f"line {number}", columns.cells(header, cells, positions)
 
 
 def likely_format(text: str, column: str) -> str:

@@ -12,7 +12,7 @@ from openpyxl.utils.escape import unescape
 
 from tf_summ.common.errors import UserError
 from tf_summ.text import compressed
-from tf_summ.text.columns import HEADER_ROWS, Columns, Rows, below_header, pick
+from tf_summ.text.columns import HEADER_ROWS, Columns, Rows, below_header
 
 _MAX_ROWS = 2**20  # Excel's own limit.
 # openpyxl passes on what its zip and XML readers raise, which share no class.
@@ -32,7 +32,7 @@ def rows(file: IO[bytes], name: str, columns: Columns) -> Rows:
         positions = columns.positions(header, f"{name}, sheet '{sheet.title}'")
         body = itertools.islice(enumerate(_cells(sheet), 1), top, None)
         for number, cells in below_header(body, header):
-            picked = pick(cells, positions)
+            picked = columns.cells(header, cells, positions)
             for cell in picked[: len(columns.required)]:
                 if isinstance(cell, _ErrorValue):
                     raise UserError(

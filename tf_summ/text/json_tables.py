@@ -8,7 +8,7 @@ from typing import IO
 
 from tf_summ.common import files
 from tf_summ.common.errors import UserError
-from tf_summ.text.columns import Columns, Rows, pick, read_lines, read_rest
+from tf_summ.text.columns import Columns, Rows, read_lines, read_rest
 
 _FIX = "write one JSON object a line, or an array of objects."
 _OPENING = re.compile(r'\s*(?P<array>\[\s*)?\{\s*"[^"\n]*"\s*:')
@@ -20,7 +20,7 @@ def rows(file: IO[bytes], name: str, columns: Columns) -> Rows:
             if not isinstance(row, dict):
                 raise UserError(f"{name}, {place} is no object; {_FIX}")
             positions = columns.positions(list(row), f"{name}, {place}")
-            yield place, pick(list(row.values()), positions)
+            yield place, columns.cells(list(row), list(row.values()), positions)
 
 
 def likely_format(text: str) -> str:

@@ -22,8 +22,10 @@ def is_english(text: str) -> bool:
     """
     words = re.findall(r"[^\W\d_]{2,}", text[:_SAMPLE])
     letters = "".join(words)
-    if 2 * sum(letter > "\u024f" for letter in letters) > len(letters):
+    if 2 * len(re.findall("[^\0-\u024f]", letters)) > len(letters):
         return False
     common = list(filter(str.islower, words))
-    known = sum(not lexicon.is_name(w) and lexicon.tag(w) != "FW" for w in common)
-    return len(common) < _FEWEST_WORDS or 2 * known > len(common)
+    unknown = sum(map(lexicon.is_name, common)) + [*map(lexicon.tag, common)].count(
+        "FW"
+    )
+    return len(common) < _FEWEST_WORDS or 2 * unknown < len(common)

@@ -6,6 +6,8 @@ RE2 cannot look ahead, so what depends on context is first marked in the shape, 
 putting a control character in the place of another. No rewrite moves a character.
 """
 
+import functools
+
 CUT = "\x01"  # The first character of a token: the n of "n't", the sign of "-5".
 GLUE = "\x02"  # A space inside a token.
 DOT = "\x03"  # A period that only its context shows to be an abbreviation's.
@@ -46,6 +48,7 @@ SPELLINGS = [
     (r"^(?:\x{2026}|\.\x{a0}\.\x{a0}\.|\.{4,})$", "..."),
 ]
 CLOSED = r""".*[.!?'`")]"""  # The original's test of a line's last token.
+NARROWEST_WRAP = 60  # Columns.
 
 
 def _any_of(words: str) -> str:
@@ -117,6 +120,7 @@ _PREFIX = _any_of(
 _SUFFIX = _any_of("esque ette fest fold gate itis less most rama wise")
 
 
+@functools.cache
 def marks(splits_compounds: bool) -> list[tuple[str, str]]:
     """The rewrites that turn a text into its marked shape."""
     return _SHAPES + _CONTEXTS + ([_UNITS] if splits_compounds else [])

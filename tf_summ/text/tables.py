@@ -58,6 +58,17 @@ def read_stream(
         yield (*texts, *extras)
 
 
+def read_whole(
+    file: IO[bytes], name: str, table_format: str, column: str
+) -> Iterator[tuple[str, str, dict[str, object]]]:
+    """Yields each row's text, the column's name as it is spelled, and the row."""
+    columns = Columns([column], whole=True)
+    for place, (cell, row) in _READERS[table_format](file, name, columns):
+        assert isinstance(row, dict)
+        spelling = next(key for key in row if columns.count_in([key]))
+        yield _text(cell, f"{name}, {place}: '{column}'"), spelling, row
+
+
 def _is_missing(cell: object) -> bool:
     return cell is None or (isinstance(cell, float) and math.isnan(cell))  # pandas'.
 
@@ -100,11 +111,15 @@ def _parquet_rows(file: IO[bytes], name: str, columns: Columns) -> Rows:
             _seekable(file), buffer_size=2**20, pre_buffer=False
         )
         names = table.schema_arrow.names
-        wanted = pick(names, columns.positions(names, name))
-        batches = table.iter_batches(256, columns=list(filter(None, wanted)))
+        positions = columns.positions(names, name)
+        wanted = names if columns.whole else filter(None, pick(names, positions))
+        batches = table.iter_batches(256, columns=list(wanted))
         rows = (row for batch in batches for row in batch.to_pylist())
         for number, row in enumerate(rows, 1):
-            yield f"row {number}", list(map(row.get, wanted))
+            yield (
+                f"row {number}",
+                columns.cells(names, [*map(row.get, names)], positions),
+            )
     except (pyarrow.ArrowException, OSError, UnicodeError) as error:
         raise UserError(
             f"{name} is damaged or not Parquet; fetch or save it again."

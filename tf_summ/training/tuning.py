@@ -44,8 +44,8 @@ class Trial(NamedTuple):
     figures: validation.Figures
 
 
-def tune(base: Run, grid: Grid, val_examples: int) -> str:
-    """Trains what is missing, makes the choice the default, and returns its tables."""
+def tune(base: Run, grid: Grid, val_examples: int) -> tuple[str, Run]:
+    """Trains what is missing, and gives the tables and the run that it chose."""
     if not base.val_path:
         raise UserError("Tuning needs validation data; give --val_path.")
     values: Sequence[float]
@@ -77,7 +77,7 @@ def tune(base: Run, grid: Grid, val_examples: int) -> str:
 
     value = getattr(choice.config, name)
     _adopt(weights, weights.run.config.replace(**{name: value}))
-    return "\n".join(
+    tables = "\n".join(
         [
             _table("Weights", epochs, weights, "suppression_weight"),
             _table("Search", rules, choice, name),
@@ -87,6 +87,7 @@ def tune(base: Run, grid: Grid, val_examples: int) -> str:
             f"{choice.checkpoint.step} with --{name}={value}.",
         ]
     )
+    return tables, choice.run
 
 
 def _runs(base: Run, suppression_weights: Sequence[float]) -> Iterator[Run]:

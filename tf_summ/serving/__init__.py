@@ -1,0 +1,1 @@
+"""`--mode=serve`: summaries over HTTP, and a page to try them on."""
