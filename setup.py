@@ -11,6 +11,7 @@ LIGHT = [
     "absl-py>=2.1",
     "beautifulsoup4>=4.13",  # For its decoding of bytes.
     "filelock>=3.30",
+    "google-re2>=1.1.20240702",
     "markdown-it-py>=3",
     "matplotlib>=3.10",
     "numpy>=2",

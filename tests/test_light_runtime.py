@@ -137,71 +137,13 @@ def test_a_summarizer_survives_a_fork(run):
     assert python(code, run, ARTICLE) == "True\nTrue\n"
 
 
-PIECES = st.sampled_from(
-    [
-        "a",
-        "The",
-        "it",
-        "won't",
-        "cannot",
-        "gonna",
-        "Mr.",
-        "U.S.",
-        "Inc.",
-        "No.",
-        "etc.",
-        "A.",
-        "5",
-        "12",
-        "1/2",
-        "3,000.5",
-        "-4",
-        "5km",
-        "°C",
-        "anti-war",
-        "22-year-old",
-        "o'clock",
-        "'90s",
-        "y'all",
-        "cnn.com",
-        "http://a.b/c",
-        "a@b.c",
-        "#tag",
-        "$",
-        "£",
-        "½",
-        "…",
-        "_",
-        ".",
-        "...",
-        "!",
-        "?",
-        ",",
-        ":",
-        ";",
-        "-",
-        "--",
-        "—",
-        "(",
-        ")",
-        "[",
-        '"',
-        "'",
-        "“",
-        "”",
-        "’",
-        "`",
-        "*",
-        "É",
-        "ß",
-        "İ",
-        "中",
-        "。",
-        "😀",
-        "(12)",
-        "555-1234",
-    ]
-) | st.sampled_from([*"   \n\t\r\xa0\xad\u200d\u0301\x1b\u2028", "\n\n", "word " * 8])
+WORDS = """
+    a The it won't cannot gonna Mr. U.S. Inc. No. etc. A. 5 12 1/2 3,000.5 -4 5km °C
+    anti-war 22-year-old o'clock '90s y'all cnn.com http://a.b/c a@b.c #tag $ £ ½ … _
+    . ... ! ? , : ; - -- — ( ) [ " ' “ ” ’ ` * É ß İ 中 。 😀 (12) 555-1234
+"""
+GAPS = [*"   \n\t\r\xa0\xad\u200d\u0301\x1b\u2028", "\n\n", "word " * 8]
+PIECES = st.sampled_from(WORDS.split()) | st.sampled_from(GAPS)
 
 
 @pytest.mark.parametrize("style", STYLES)

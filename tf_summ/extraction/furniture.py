@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from tf_summ.extraction import grammar, lexicon
 from tf_summ.extraction.sentences import CLOSERS, END, Sentence
+from tf_summ.text.patterns import PatternSet
 
 # A dateline stands within this many sentences of the start.
 _OPENING = 4
@@ -53,7 +54,7 @@ CAPTION = "|".join(
 _NO_CAPTION = lexicon.SOURCES | lexicon.word_set(
     "( correction update breaking note fact verdict conclusion conclusions results"
 )
-_BOILERPLATE, _CAPTION = re.compile(BOILERPLATE), re.compile(CAPTION)
+_BOILERPLATE, _CAPTION = PatternSet([BOILERPLATE]), PatternSet([CAPTION])
 
 
 def body(sentences: Sequence[Sentence]) -> list[Sentence]:
@@ -63,7 +64,7 @@ def body(sentences: Sequence[Sentence]) -> list[Sentence]:
         if len(kept) < _OPENING:
             sentence = sentence.after(_dateline(sentence.words))
         is_scrap = not kept and _is_scrap(sentence.words)
-        if not (is_scrap or _BOILERPLATE.search(" ".join(sentence.words))):
+        if not (is_scrap or _BOILERPLATE.found_in(" ".join(sentence.words))):
             kept.append(sentence)
     return kept
 
@@ -109,7 +110,7 @@ def is_caption(sentence: Sentence, is_first: bool) -> bool:
             is_title or _NO_CAPTION.intersection(label) or grammar.clause_verbs(label)
         ):
             return True
-    return bool(_CAPTION.search(" ".join(words)))
+    return bool(_CAPTION.found_in(" ".join(words)))
 
 
 def _lacks_subject(words: Sequence[str]) -> bool:

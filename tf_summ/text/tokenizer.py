@@ -8,10 +8,11 @@ import functools
 import itertools
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from tf_summ.text import rules
+from tf_summ.text.patterns import Rewrites, compiled
 from tf_summ.text.styles import STYLES, Style
 
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ def words_and_places(text: str, style: str) -> tuple[list[str], list[range]]:
                     words.append(".")
                     places.append(range(at + last, at + last))
         is_open = len(words) > count and not (closed or is_wrapped)
-        if is_open and not _compile(rules.CLOSED).fullmatch(words[-1]):
+        if is_open and not compiled(rules.CLOSED).fullmatch(words[-1]):
             words.append(".")
             places.append(range(places[-1].stop, places[-1].stop))
         start += len(line) + 1
@@ -72,7 +73,7 @@ def cased_words(line: str, style: Style) -> list[str]:
 
 
 def shape_of(text: str, style: Style) -> str:
-    return _rewrite(text, rules.marks(style.splits_compounds))
+    return _marks(style.splits_compounds)(text)
 
 
 def _tokens(shape: str, run: str, style: str) -> tuple[Token, ...]:
@@ -90,7 +91,7 @@ def _cut(shape: str, run: str, style: Style, lower: bool) -> Iterator[Token]:
             word = style.opening_quotes[rules.OPENING_QUOTES.index(piece)]
         else:
             if not (word.isascii() and word.isalnum()):  # No rule changes those.
-                word = _rewrite(word, [*rules.PLAIN_FORMS, *rules.SPELLINGS])
+                word = _spellings()(word)
             word = unicodedata.normalize("NFC", word.lower() if lower else word)
             word = style.spellings.get(word, word)
         yield word, start, stop, piece.endswith(rules.LAST_DOT) and word != "."
@@ -111,24 +112,16 @@ def _wrapped(lines: list[str]) -> Iterator[bool]:
         yield False
 
 
-def _rewrite(text: str, rewrites: Iterable[tuple[str, str]]) -> str:
-    for pattern, replacement in rewrites:
-        text = _compile(pattern).sub(replacement, text)
-    return text
+@functools.cache
+def _marks(splits_compounds: bool) -> Rewrites:
+    return Rewrites(rules.marks(splits_compounds))
+
+
+@functools.cache
+def _spellings() -> Rewrites:
+    return Rewrites([*rules.PLAIN_FORMS, *rules.SPELLINGS])
 
 
 @functools.cache
 def _token_pattern(splits_compounds: bool) -> Any:
-    return _compile(rules.token_pattern(splits_compounds))
-
-
-@functools.cache
-def _compile(pattern: str) -> Any:
-    """The rules are RE2's, where \\b and \\w are ASCII and $ is the very end."""
-    pattern = re.sub(r"\\x\{(\w+)\}", lambda m: rf"\u{m[1]:0>4}", pattern)
-    pattern = re.sub(r"(?<!\\)\$(?!\])", r"\\Z", pattern)
-    if r"\p" not in pattern:
-        return re.compile(pattern, re.ASCII)
-    import regex  # Slower than re, but it has Unicode's classes.
-
-    return regex.compile(pattern)
+    return compiled(rules.token_pattern(splits_compounds))
