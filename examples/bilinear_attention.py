@@ -40,4 +40,5 @@ class Bilinear(models.PointerGenerator):
     config: BilinearConfig
 
     def new_attention(self) -> layers.Attention:
-        return BilinearAttention(2 * self.config.hidden_dim, self.config.temperature)
+        key_width = 2 * self.config.hidden_dim  # The encoder has two directions.
+        return BilinearAttention(key_width, self.config.temperature)

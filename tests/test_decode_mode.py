@@ -42,7 +42,9 @@ def contents(folder):
 
 
 def test_files_of_a_decode_folder(tf_summ, call):
-    assert "ROUGE-1.5.5 -n 2 -l 100 -m" in tf_summ("decode", **SHORT).out
+    result = tf_summ("decode", **SHORT)
+    assert "ROUGE-1.5.5 -n 2 -l 100 -m" in result.out
+    assert "one line of tokens" not in result.err
     rows = files.read_rows(FOLDER / "summaries.jsonl")
     assert [row["id"] for row in rows] == list(range(6))
     for row, pair in zip(rows, demo_corpus.pairs("test", 6), strict=True):

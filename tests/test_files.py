@@ -66,7 +66,7 @@ def test_read_object(tmp_path):
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 def test_a_full_disk_is_named_and_keeps_the_old_text(tmp_path):
     files.write_text(path := tmp_path / "a.txt", "old")
-    (tmp_path / ".a.txt.part").symlink_to("/dev/full")
+    (tmp_path / f".a.txt.{os.getpid()}.part").symlink_to("/dev/full")
     with pytest.raises(UserError, match=r"Cannot write .*/a\.txt: No space left"):
         files.write_text(path, "new")
     assert os.listdir(tmp_path) == ["a.txt"]

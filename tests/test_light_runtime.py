@@ -108,6 +108,11 @@ def test_shipped_names_the_packaged_model_whatever_is_in_log(tf_summ, tiny):
     assert "does not change" in tf_summ("train", exp_name="shipped", check=False).error
 
 
+def test_a_row_is_no_list_of_texts():
+    with pytest.raises(package.UserError, match="not a dict"):
+        package.Summarizer.load("shipped").summarize({"article": ARTICLE})
+
+
 def test_a_copy_keeps_its_flags_in_another_folder(call, monkeypatch):
     summarizer = package.Summarizer.load(max_sentences=1)
     pickled = pickle.dumps(summarizer)

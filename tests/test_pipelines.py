@@ -1,6 +1,7 @@
 """Tables in and out of summarize mode, folders, streams and several processes."""
 
 import csv
+import datetime
 import json
 import os
 import pty
@@ -82,8 +83,56 @@ def test_json_keeps_its_types_and_late_keys(tf_summ):
     ]
 
 
+def test_nulls_as_spark_and_pandas_write_them(tf_summ):
+    rows = [{"article": "It rained.", "v": {"x": [float("nan")]}}, {"id": 2}]
+    result = tf_summ("summarize", input=save("in.jsonl", rows), output_format="jsonl")
+    first, second = map(json.loads, result.out.splitlines())
+    assert (first["v"], second["id"], second["summary"]) == ({"x": [None]}, 2, "")
+    assert "1 of 2 articles are empty" in result.err
+
+
+def test_typed_cells_read_as_they_are_shown(tf_summ):
+    book = openpyxl.Workbook()
+    book.active.append(["article", "zip", "day", "none"])
+    book.active.append(["It rained.", 501, datetime.date(2024, 3, 1), "-"])
+    book.active["B2"].number_format = "00000"
+    book.save("in.xlsx")
+    tf_summ("summarize", input="in.xlsx", output="out.csv")
+    assert table("out.csv")[1][1:4] == ["00501", "2024-03-01", "-"]
+    times = pyarrow.array([1], pyarrow.timestamp("ns"))
+    parquet.write_table(pyarrow.table({"article": ["Hi."], "at": times}), "in.parquet")
+    tf_summ("summarize", input="in.parquet", output="out.csv")
+    assert table("out.csv")[1][1] == "1970-01-01 00:00:00.000000001"
+
+
+def test_a_pipe_may_pause_inside_a_character():
+    data, (reading, writing) = "A café’s owner".encode(), os.pipe()
+    os.write(writing, data[:9])
+    with open(reading, "rb", 0) as pipe, files.as_text(pipe, "pipe") as reader:
+        os.write(writing, data[9:])
+        os.close(writing)
+        assert reader.read() == data.decode()
+
+
+def test_an_output_keeps_its_privacy_and_what_a_shell_has_opened(tf_summ):
+    path = Path("a.txt")
+    path.write_text("The dam has held.")
+    with path.open() as file:
+        result = subprocess.run(
+            [*COMMAND, "--output=a.txt"], stdin=file, capture_output=True, text=True
+        )
+    assert "is one of the inputs" in result.stderr
+    with path.open("a") as file:
+        flags = [f"--input={save('in.csv', ROWS[:1])}", "--output=/dev/stdout"]
+        subprocess.run([*COMMAND, *flags], stdout=file, check=True)
+    assert path.read_text() == "The dam has held.The dam has held.\n"
+    path.chmod(0o600)
+    tf_summ("summarize", input="in.csv", output=path)
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
 def test_folders_are_read_to_any_depth(tf_summ):
-    for name in ("a/1.txt", "a/b/c/2.txt", "a/.git/3.txt"):
+    for name in ("a/1.txt", "a/b/c/2.txt", "a/.git/3.txt", "a/desktop.ini"):
         files.write_text(Path(name), f"The dam held {name[-5]} days.")
     Path("a/b/loop").symlink_to("..")
     tf_summ("summarize", input="a", output="out.csv")

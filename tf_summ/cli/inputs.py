@@ -48,6 +48,7 @@ class Source:
             raise UserError("Give --input, or pipe an article in.")
         self._name, self._column, self._format = name, column, input_format
         self.paths = [] if name == "-" else [*_files(Path(name).expanduser(), set())]
+        self.is_folder = name != "-" and Path(name).expanduser().is_dir()
 
     def __iter__(self) -> Iterator[Input]:
         if self._name == "-":
@@ -56,6 +57,8 @@ class Source:
             yield from _from_path(path, self._column, self._format)
 
     def holds(self, path: Path) -> bool:
+        if self._name == "-":
+            return path.is_file() and files.is_open_as(path, sys.stdin)
         return path.exists() and any(map(path.samefile, self.paths))
 
     def survey(self) -> Survey:

@@ -5,6 +5,7 @@ import csv
 import json
 import logging
 import math
+import os
 import re
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -22,8 +23,9 @@ from tf_summ.text.readable import Summary
 log = logging.getLogger(__name__)
 
 FORMATS = ("text", "jsonl", "csv", "html")
-_BY_SUFFIX = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".html": "html"}
-_NOT_WRITTEN = (".json", ".tsv", ".xlsx", ".parquet", ".gz")
+_BY_SUFFIX = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv"}
+_BY_SUFFIX |= {".html": "html", ".htm": "html"}
+_NOT_WRITTEN = (".json", ".tsv", ".xls", ".xlsx", ".parquet", ".gz")
 
 Results = Iterable[tuple[Input, Summary]]
 
@@ -40,23 +42,19 @@ def format_of(output: str) -> str:
 @contextlib.contextmanager
 def opened(output: str, output_format: str) -> Iterator[IO[str]]:
     """Standard output, or a file that takes its name only when it is whole."""
-    if output == "-":
+    path = Path(output).expanduser()
+    if output == "-" or files.is_open_as(path, sys.stdout):
         yield sys.stdout
         return
-    path = Path(output).expanduser()
-    if path.is_dir():
+    if path.is_dir() or output.endswith(("/", os.sep)):
         raise UserError(f"--output={output} is a folder; give a file's name.")
     # Excel takes a CSV file for UTF-8 only if it has a byte-order mark.
     encoding = "utf-8-sig" if output_format == "csv" else "utf-8"
     is_special = path.exists() and not path.is_file()  # A device or a named pipe.
     path = path if is_special else path.resolve()
-    draft = path if is_special else path.with_name(f"{path.name}.part")
-    with files.writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("w", encoding=encoding) as file:
-            yield file
-    if not is_special:
-        files.publish(draft, path)
+    target = contextlib.nullcontext(path) if is_special else files.replacing(path)
+    with target as draft, draft.open("w", encoding=encoding, newline="") as file:
+        yield file
 
 
 def as_text(results: Results, out: IO[str], headed: bool) -> None:
@@ -83,20 +81,25 @@ def as_jsonl(results: Results, out: IO[str]) -> None:
 def as_csv(results: Results, out: IO[str], columns: list[str], by_file: bool) -> None:
     """`columns` are the inputs', if known; else the first row has them."""
     writer = csv.writer(out, lineterminator="\n")
+
+    def write(values: list[Any]) -> None:
+        cells = map(_cell, values)
+        writer.writerow(map(markup.without_controls, cells) if out.isatty() else cells)
+        out.flush()
+
     renamed = _renamer(["summary", *["file"] * by_file])
     for number, (item, summary) in enumerate(results):
         if not number:
             columns = columns or list(item.cells)
             names = [renamed(name, columns) for name in columns]
-            writer.writerow(map(_cell, [*["file"] * by_file, *names, "summary"]))
+            write([*["file"] * by_file, *names, "summary"])
         if new := item.cells.keys() - set(columns):
             raise UserError(
                 f"{item.name} has the key '{min(new)}', which the first row lacks; "
                 "give the table as a file, or use --output_format=jsonl."
             )
         cells = [*[item.file] * by_file, *map(item.cells.get, columns), summary.text]
-        writer.writerow(map(_cell, cells))
-        out.flush()
+        write(cells)
 
 
 def as_html(results: Results, out: IO[str], title: str) -> None:
@@ -143,6 +146,10 @@ def _renamer(ours: Collection[str]) -> Callable[[str, Collection[str]], str]:
 
 def _finite(value: Any) -> Any:
     """JSON has no NaN, which is what pandas writes for a missing value."""
+    if isinstance(value, list):
+        return list(map(_finite, value))
+    if isinstance(value, dict):
+        return {key: _finite(inner) for key, inner in value.items()}
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
@@ -152,7 +159,7 @@ def _cell(value: Any) -> str:
         return ""
     if isinstance(value, list | dict):
         value = json.dumps(value, ensure_ascii=False, default=str)
-    text = markup.without_controls(str(value))
-    is_formula = text.lstrip().startswith(("=", "+", "-", "@"))
+    text = str(value).encode(errors="replace").decode()
+    is_formula = re.match(r"\s*[=+@-].", markup.without_controls(text), re.DOTALL)
     is_number = re.fullmatch(r"[+-]?[\d.,]*\d(?:[eE][+-]?\d+)?%?", text)
     return f"'{text}" if is_formula and not is_number else text

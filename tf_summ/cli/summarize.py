@@ -30,7 +30,9 @@ def summarize(flags: Flags) -> None:
         flags.get("input_format", ""),
     )
     if output != "-" and source.holds(Path(output).expanduser()):
-        raise UserError(f"--output={output} is one of the inputs; give another name.")
+        raise UserError(
+            f"--output={output} is one of the inputs; give a name outside --input."
+        )
     survey = source.survey()
     most = flags.get("max_examples") or None
     with opened(flags) as summarizer, outputs.opened(output, output_format) as out:
@@ -49,7 +51,7 @@ def summarize(flags: Flags) -> None:
         elif output_format == "jsonl":
             outputs.as_jsonl(results, out)
         elif output_format == "csv":
-            by_file = len(source.paths) > 1 or not survey.is_table
+            by_file = source.is_folder or not survey.is_table
             outputs.as_csv(results, out, survey.columns, by_file)
         else:
             name = summarizer.run.folder.path.name
@@ -73,14 +75,17 @@ def opened(flags: Flags) -> Iterator[Summarizer]:
 
 def _noticed(results: outputs.Results, limit: int) -> Iterator[tuple[Input, Summary]]:
     """Passes the results on, and logs what the reader must know of them."""
-    count, cut, first_cut = 0, 0, ""
+    count, empty, cut, first_cut = 0, 0, 0, ""
     for item, summary in results:
         yield item, summary
         count += 1
+        empty += not item.text.strip()
         if summary.foreign:
             log.warning("%s: %s.", item.name, language.NOTICE)
         if summary.cut_at is not None:
             cut, first_cut = cut + 1, first_cut or item.name
+    if empty:
+        log.warning("%d of %d articles are empty.", empty, count)
     if cut:
         log.warning(
             "%d of %d articles ran past --max_enc_steps=%d, and were cut there (%s%s).",

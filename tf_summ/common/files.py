@@ -8,6 +8,7 @@ import json
 import logging
 import os
 import re
+import stat
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
@@ -24,9 +25,9 @@ _NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.ENOTSUP, errno.EOPNOTSUPP)
 
 
 def children(folder: Path) -> list[Path]:
-    """What a folder holds, in order, less hidden files and Office's "~$" files."""
+    """What a folder holds, in order, less hidden files and Windows' and Office's."""
     # Not a glob, which passes over a folder that it may not read.
-    names = sorted(os.listdir(folder))
+    names = sorted({*os.listdir(folder)} - {"desktop.ini", "Thumbs.db"})
     return [folder / name for name in names if not name.startswith((".", "~$"))]
 
 
@@ -55,8 +56,9 @@ def as_text(file: IO[bytes], name: object) -> Iterator[IO[str]]:
 
     stream: io.BufferedReader[Any] = io.BufferedReader(file, _SAMPLE_BYTES)
     sample = stream.peek()
-    if len(sample) == _SAMPLE_BYTES:  # It may end inside a character.
-        sample = sample.rstrip(bytes(range(0x80, 0x100)))
+    # A pipe gives only what has come so far. Such a part may end inside a character.
+    if len(sample) == _SAMPLE_BYTES or not file.seekable():
+        sample = sample.rstrip(bytes(range(0x80, 0x100))) or sample
     sample += b"  "  # The library takes an empty text for a failure.
     # It tries a byte-order mark, then these in order. Latin-1 fits any bytes, which
     # keeps it from going on to guess by statistics.
@@ -133,14 +135,31 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_bytes(path: Path, data: bytes) -> None:
-    draft = path.with_name(f".{path.name}.part")
+    with replacing(path) as draft:
+        draft.write_bytes(data)
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A hidden file to write, which takes the place of `path` if no error comes."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            draft.write_bytes(data)
+            # Before it has content, so that a private file stays private.
+            draft.touch(path.stat().st_mode | stat.S_IWUSR if path.exists() else 0o666)
+            yield draft
             publish(draft, path)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def is_open_as(path: Path, stream: IO[Any]) -> bool:
+    """Whether a stream, such as standard input, is that file."""
+    try:
+        return os.path.samestat(path.stat(), os.fstat(stream.fileno()))
+    except OSError:
+        return False
 
 
 def publish(draft: Path, path: Path) -> None:

@@ -206,7 +206,7 @@ def _can_bind(word: str, pronouns: frozenset[str]) -> bool:
     if pronouns is THEY:
         return word == "and" or tag(word) in ("NNS", "NNP", "PLACE")
     if pronouns is IT:
-        return lexicon.is_noun(word) and tag(word) not in ("PERSON", "DATE")
+        return lexicon.is_noun(word) and tag(word) not in ("PERSON", "DATE", "NNS")
     return lexicon.is_person(word)
 
 

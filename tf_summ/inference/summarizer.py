@@ -8,7 +8,7 @@ import math
 import os
 import random
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, cast, overload
 
 from tf_summ.common import backend
@@ -127,6 +127,11 @@ class Summarizer:
         limits = self.check(
             [], max_words=max_words, max_sentences=max_sentences, min_words=min_words
         )
+        # Going through a dict or a DataFrame would give its keys.
+        if isinstance(texts, Mapping) or hasattr(texts, "columns"):
+            raise UserError(
+                f"Give texts, such as a column, not a {type(texts).__name__}."
+            )
         many = isinstance(texts, Iterable) and not isinstance(texts, str | bytes)
         checked = itertools.starmap(_checked, enumerate(texts if many else [texts]))
         size = self._search.batch_size if self._search else BATCH

@@ -9,9 +9,16 @@ import queue
 import signal
 import threading
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import (
+    BrokenExecutor,
+    Executor,
+    Future,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+)
 from typing import Any, Protocol, TypeVar
 
+from tf_summ.common.errors import UserError
 from tf_summ.inference.summarizer import Summarizer
 from tf_summ.text.readable import Summary
 
@@ -31,7 +38,7 @@ Item = TypeVar("Item", bound=HasText)
 
 def cores() -> int:
     affinity = getattr(os, "sched_getaffinity", None)
-    return min(len(affinity(0)) if affinity else os.cpu_count() or 1, _MOST_WORKERS)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
 def pool(summarizer: Summarizer, workers: int) -> Executor:
@@ -39,6 +46,7 @@ def pool(summarizer: Summarizer, workers: int) -> Executor:
     if workers == 1 or not summarizer.is_light:
         return ThreadPoolExecutor(1)
     spawn = multiprocessing.get_context("spawn")
+    workers = min(workers, _MOST_WORKERS) if os.name == "nt" else workers
     return ProcessPoolExecutor(workers, spawn, _start_worker)
 
 
@@ -71,6 +79,10 @@ def in_order(
                 waiting.append((group, executor.submit(explain, summarizer, texts)))
             yield from finished(2 * workers if group else 0)
         yield from finished(0)
+    except BrokenExecutor as error:
+        raise UserError(
+            "A worker was killed, perhaps for lack of memory; give fewer --workers."
+        ) from error
     finally:
         executor.shutdown(cancel_futures=True)
 
@@ -108,7 +120,6 @@ def _as_they_come(items: Iterable[Item]) -> Iterator[list[Item]]:
 def _start_worker() -> None:
     """Leaves Ctrl-C to the parent, and ends when that does, however it ends."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-
     gc.set_threshold(50_000)  # The rules make many small objects, and few cycles.
 
     def follow_parent() -> None:

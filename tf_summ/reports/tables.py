@@ -90,7 +90,10 @@ def _measured(kind: str, outputs: Outputs, args: str) -> Part:
 def doubts(count: int, leads: Sequence[str]) -> Iterator[str]:
     """What a reader of scores on `count` documents, with these Lead-3, must know."""
     if count < _FEWEST_DOCUMENTS:
-        yield f"On under {_FEWEST_DOCUMENTS} documents, intervals and p are too small."
+        yield (
+            f"With under {_FEWEST_DOCUMENTS} documents, the intervals are too narrow "
+            "and p is too low."
+        )
     if not leads:
         yield "Lead-3 and faithfulness were not measured, as no articles were given."
     if uncut := sum("\n" not in lead for lead in leads):

@@ -12,8 +12,9 @@ from tf_summ.scoring.sources import Documents, Key, Source
 
 
 def read_aligned(paths: Sequence[Path]) -> list[list[str]]:
-    """Each path's documents, matched up, as tokens with a sentence a line."""
-    found = [sources.read(Source(path)) for path in paths]
+    """The documents of a decode folder's parts, matched up, as tokens."""
+    kinds = ("articles" if path.name == "articles" else "decoded" for path in paths)
+    found = list(map(sources.read, map(Source, paths, kinds)))
     _, rows = align(found)
     return [[text for (text,) in each] for each in normalize(found, rows)]
 

@@ -23,6 +23,7 @@ from tf_summ.serving import schemas
 MAX_BYTES = 8 * 2**20  # Of a request. The longest text fits, in any encoding of JSON.
 STATIC = Path(__file__).with_name("static")
 _TOO_LARGE = f"The request is over {MAX_BYTES:,} bytes; send fewer or shorter texts."
+_HOW_TO_ASK = 'Send {"texts": ["..."]} with Content-Type: application/json.'
 
 
 def make(
@@ -72,8 +73,9 @@ def make(
     async def invalid(_: Any, error: RequestValidationError) -> Response:
         # FastAPI's own answer would send the whole input back.
         first = error.errors()[0]
-        place = ".".join(map(str, first["loc"][1:])) or "The body"
-        detail = f'{place}: {first["msg"]}. Send JSON such as {{"texts": ["..."]}}.'
+        keys = () if first["type"] == "json_invalid" else first["loc"][1:]
+        place = ".".join(map(str, keys)) or "The body"
+        detail = f"{place}: {first['msg']}. {_HOW_TO_ASK}"
         body = json.dumps({"detail": detail[-300:]})
         return Response(body, 422, media_type="application/json")
 

@@ -4,6 +4,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from tf_summ.config import Config
+
 MAX_TEXTS = 256
 
 Limit = Annotated[int, Field(ge=0, le=1_000_000)]
@@ -15,7 +17,12 @@ class Request(BaseModel):
     texts: list[str] = Field(max_length=MAX_TEXTS, description="Articles, as they are.")
     max_words: Limit | None = Field(None, description="In whole sentences; 0 for none.")
     max_sentences: Limit | None = None
-    min_words: Limit | None = Field(None, description="For extraction only.")
+    min_words: int | None = Field(
+        None,
+        ge=0,
+        le=Config.settings()["min_words"].high,
+        description="If it extracts.",
+    )
 
 
 class Span(BaseModel):

@@ -50,6 +50,7 @@ def serve(summarizer: Summarizer, host: str, port: int, count: int) -> None:
         log_level="error",
         access_log=False,
         limit_concurrency=MAX_CONNECTIONS,
+        timeout_graceful_shutdown=5,  # Or a stalled client would keep it running.
     )
     log.info("Listening on http://%s:%d/ (the API is at /docs).", name, port)
     try:

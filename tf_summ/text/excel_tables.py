@@ -1,7 +1,9 @@
 """Reads the sheet of an Excel workbook that has the wanted columns."""
 
+import datetime
 import io
 import itertools
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -93,5 +95,10 @@ def _text(cell: Any) -> str:
         return ""
     if cell.data_type == "e":
         return _ErrorValue(cell.value)
+    if isinstance(cell.value, datetime.datetime):
+        return str(cell.value).removesuffix(" 00:00:00")
+    # As for a postal code, whose leading zeros are only in its format.
+    if isinstance(cell.value, int) and re.fullmatch("0{2,}", cell.number_format):
+        return str(cell.value).zfill(len(cell.number_format))
     # A carriage return is stored as _x000D_.
     return unescape(str(cell.value)).replace("\r\n", "\n")

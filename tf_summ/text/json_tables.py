@@ -16,9 +16,13 @@ _OPENING = re.compile(r'\s*(?P<array>\[\s*)?\{\s*"[^"\n]*"\s*:')
 
 def rows(file: IO[bytes], name: str, columns: Columns) -> Rows:
     with files.as_text(file, name) as reader:
-        for place, row in _values(reader, name):
+        for number, (place, row) in enumerate(_values(reader, name)):
             if not isinstance(row, dict):
                 raise UserError(f"{name}, {place} is no object; {_FIX}")
+            # Spark writes no key for a null. Only a summary can do without its text.
+            if number and columns.whole and not columns.count_in(row):
+                yield place, [None, row]
+                continue
             positions = columns.positions(list(row), f"{name}, {place}")
             yield place, columns.cells(list(row), list(row.values()), positions)
 

@@ -4,7 +4,7 @@ import io
 import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from tf_summ.common import files
 from tf_summ.common.errors import UserError
@@ -65,7 +65,7 @@ def read_whole(
     columns = Columns([column], whole=True)
     for place, (cell, row) in _READERS[table_format](file, name, columns):
         assert isinstance(row, dict)
-        spelling = next(key for key in row if columns.count_in([key]))
+        spelling = next((key for key in row if columns.count_in([key])), column)
         yield _text(cell, f"{name}, {place}: '{column}'"), spelling, row
 
 
@@ -114,7 +114,7 @@ def _parquet_rows(file: IO[bytes], name: str, columns: Columns) -> Rows:
         positions = columns.positions(names, name)
         wanted = names if columns.whole else filter(None, pick(names, positions))
         batches = table.iter_batches(256, columns=list(wanted))
-        rows = (row for batch in batches for row in batch.to_pylist())
+        rows = (row for batch in batches for row in _as_dicts(batch))
         for number, row in enumerate(rows, 1):
             yield (
                 f"row {number}",
@@ -124,6 +124,14 @@ def _parquet_rows(file: IO[bytes], name: str, columns: Columns) -> Rows:
         raise UserError(
             f"{name} is damaged or not Parquet; fetch or save it again."
         ) from error
+
+
+def _as_dicts(batch: Any) -> list[dict[str, object]]:
+    """Times in nanoseconds become text, as Python's own cannot hold them."""
+    for index, field in enumerate(batch.schema):
+        if getattr(field.type, "unit", "") == "ns":
+            batch = batch.set_column(index, field.name, batch[index].cast("string"))
+    return batch.to_pylist()
 
 
 _READERS = {
