@@ -4,12 +4,13 @@
     python benchmarks/jax_run.py PACK OUT       # On that machine.
     python benchmarks/jax_pack.py --action=unpack --pack=PACK --out=OUT
 
-pack takes train mode's flags, and adds a job for each seed to PACK. unpack makes decode
-folders of the summaries, and an ordinary run of any weights. check redoes short jobs in
+pack takes train mode's flags, and adds a job for each seed to PACK. unpack makes a run
+of each: its metrics, its decode folders and any weights. check redoes short jobs in
 TensorFlow and compares.
 """
 
 import dataclasses
+import functools
 import glob
 import hashlib
 import io
@@ -18,7 +19,7 @@ import json
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax_run
 import numpy as np
@@ -27,7 +28,7 @@ from tf_summ.cli import main_command
 from tf_summ.common import backend, command, files
 from tf_summ.common.command import Arguments, Flag
 from tf_summ.common.errors import UserError
-from tf_summ.config import Flags, all_settings
+from tf_summ.config import Config, Flags, all_settings
 from tf_summ.scoring import documents, python
 from tf_summ.scoring.folder import DecodeFolder
 
@@ -37,6 +38,7 @@ backend.load_tensorflow()
 import keras
 import tensorflow as tf
 
+from tf_summ.data import records
 from tf_summ.data.batcher import Batcher
 from tf_summ.data.corpus import Corpus
 from tf_summ.decoding import corpus_decoding as decoding
@@ -48,10 +50,12 @@ from tf_summ.runs import (
     paths,
     settings,
 )
-from tf_summ.training import schedule
+from tf_summ.training import schedule, validation
+from tf_summ.training.selection import best_step
 from tf_summ.training.step import TrainStep
 
 QUANTILES = 1025
+LOSS_ROWS = 128  # In a batch of validation examples.
 _FLAGS = [
     Flag("action", "pack", "What to do.", ("pack", "check", "unpack")),
     Flag("pack", "pack", "The folder that goes out."),
@@ -61,9 +65,22 @@ _FLAGS = [
         "decode",
         ["{}"],
         'Settings of a decode as JSON, such as {"data_path": "test_*"}; may be '
-        "repeated. The data is by default the validation's.",
+        "repeated. The data is by default the validation's. The weights are the last, "
+        'or with "select_by" those that it finds best at a validation.',
     ),
 ]
+
+
+class Decode(NamedTuple):
+    name: str  # Of its probe, which decodes that differ only in `select_by` share.
+    config: Config
+    corpus: Corpus
+    select_by: str  # Empty for the last weights.
+
+
+_corpus = functools.cache(
+    lambda path, limit: Corpus(records.require(path, "data_path"), limit)
+)
 
 
 class Job:
@@ -72,53 +89,66 @@ class Job:
     def __init__(self, flags: Flags) -> None:
         self.flags = {"precision": "mixed_bfloat16", **flags, "xla": "whole"}
         self.run = run = settings.for_training(self.flags)
+        config = run.config
         if run.folder.trained_at:
             raise UserError(f"{run.folder.path} exists; give another --exp_name.")
-        if run.source or run.demo or run.config.embeddings or run.config.dropout:
+        if run.source or run.demo or config.embeddings or config.dropout:
             raise UserError(
                 "A job needs --data_path, and takes no --init_from, --embeddings or "
                 "--dropout."
             )
-        config = run.config
-        self.corpus = Corpus.open(
-            run.train_path, "data_path", run.vocab, config.max_examples
-        )
+        if not run.val_path:
+            raise UserError("A job needs validation data; give --val_path.")
+        self.corpus = _corpus(run.train_path, config.max_examples)
+        self.corpus.check_fits(run.vocab)
+        self.val_corpus = _corpus(run.val_path, 0)
+        self.val_sample = self.val_corpus.sample(config.val_examples)
         self.end = schedule.last_step(config, schedule.Position(), len(self.corpus))
+        self.steps_in_epoch = -(-len(self.corpus) // config.batch_size)
 
-    def training(self) -> Iterator[tuple[TrainStep, range]]:
-        """The steps before coverage and those with it, each with their network."""
+    def stretches(self) -> list[tuple[bool, range]]:
+        """The steps before coverage and those with it."""
         config, start = self.run.config, self.end
         if config.coverage:
             start = min(start, schedule.coverage_start(config, self.end))
-        for coverage, steps in [(False, range(start)), (True, range(start, self.end))]:
-            if steps:
-                yield TrainStep(new_network(self.run, coverage)), steps
+        both = [(False, range(start)), (True, range(start, self.end))]
+        return [(coverage, steps) for coverage, steps in both if steps]
 
-    def decoding(self) -> Iterator[tuple[Decoder, Corpus]]:
+    def validations(self, steps: range) -> list[int]:
+        """After which of these steps the run is validated."""
+        interval = schedule.validation_interval(self.run.config, self.end)
+        return [n + 1 for n in steps if (n + 1) % interval == 0 or n + 1 == self.end]
+
+    def decoder(self, config: Config, coverage: bool) -> Decoder:
+        # Only the beam search is one program that JAX can run.
+        run = dataclasses.replace(self.run, config=config.replace(search="beam"))
+        return Decoder(new_network(run, coverage), run.vocab)
+
+    def decodes(self) -> Iterator[Decode]:
         for changes in map(json.loads, self.flags.get("decode", ["{}"])):
             if unknown := changes.keys() - all_settings().keys():
                 raise UserError(f"--decode has {min(unknown)}, which is no setting.")
             given = paths.with_globs(settings.as_decoding(changes), "test")
             data = {"data_path": self.run.val_path, "max_examples": 0}
-            # Only the beam search is one program that JAX can run.
             config = self.run.config.replace(**{**data, **given, "search": "beam"})
-            run = dataclasses.replace(self.run, config=config)
-            corpus = Corpus.open(
-                config.data_path, "decode", run.vocab, config.max_examples
-            )
-            yield Decoder(new_network(run, config.coverage), run.vocab), corpus
+            corpus = _corpus(config.data_path, config.max_examples)
+            corpus.check_fits(self.run.vocab)
+            name = decoding.folder_name(config, corpus.paths[0], "")
+            yield Decode(name, config, corpus, changes.get("select_by", ""))
 
 
 class Tables:
-    """A corpus as `jax_run.batches` reads it. Each table's last row is the filler."""
+    """Examples as `jax_run.batches` reads them. Each table's last row is the filler."""
 
-    def __init__(self, batcher: Batcher, corpus: Corpus, spec: Any) -> None:
+    def __init__(
+        self, batcher: Batcher, corpus: Corpus, indices: Sequence[int], spec: Any
+    ) -> None:
         """`spec` is that of a whole batch, or of its articles."""
         self._batcher, self._spec = batcher, spec
-        self._examples = [batcher.example(corpus[i]) for i in range(len(corpus))]
+        self._examples = [batcher.example(corpus[index]) for index in indices]
         self._tables = [
             x if x.dtype == bool else x.astype(np.min_scalar_type(x.max()))
-            for x in self._tensors(self._examples, len(corpus) + 1)
+            for x in self._tensors(self._examples, len(indices) + 1)
         ]
 
     def batches(self, plan: list[list[int]], size: int) -> jax_run.Stage:
@@ -128,6 +158,14 @@ class Tables:
             "rows": np.array(rows, np.int32),
             "widths": np.array(list(map(self._widths, plan)), np.int16),
         }
+
+    def in_order(self, size: int, repeat: bool) -> jax_run.Stage:
+        """All examples. The last batch is filled with the first ones, or fillers."""
+        count = len(self._examples)
+        size = min(size, count)
+        order = np.arange(-(-count // size) * size).reshape(-1, size).tolist()
+        plan = [[i % count for i in row if repeat or i < count] for row in order]
+        return self.batches(plan, size)
 
     def _widths(self, indices: list[int]) -> list[int]:
         examples = [self._examples[index] for index in indices]
@@ -182,29 +220,58 @@ def _initial(step: TrainStep, seeds: range, job: Job) -> Iterator[jax_run.Stage]
         yield {"initial": initial | own}
 
 
+def _search_probe(
+    decoder: Decoder, corpus: Corpus, indices: Sequence[int]
+) -> jax_run.Stage:
+    tables = Tables(decoder.batcher, corpus, indices, BATCH_SPEC.article)
+    stage = tables.in_order(decoder.batch_size, repeat=True)
+    weights = decoder.search.network.stored_weights()
+    programs = _programs(decoder.search.graph, weights, [stage])
+    return stage | programs | {"outputs": Answer._fields}
+
+
+def _probes(job: Job, step: TrainStep, steps: range) -> list[jax_run.Stage]:
+    """What is measured and decoded during a stretch of training."""
+    config, at = step.network.config, job.validations(steps)
+    if not at:
+        return []
+    batcher = Batcher(job.run.vocab, config)
+    tables = Tables(batcher, job.val_corpus, job.val_sample, BATCH_SPEC)
+    stage = tables.in_order(LOSS_ROWS, repeat=False)
+    graph = validation.Evaluator(step.network).graph
+    terms, _ = graph.get_concrete_function().structured_outputs
+    stage |= _programs(graph, step.network.stored_weights(), [stage])
+    decoder = job.decoder(validation.for_selection(config), config.coverage)
+    probes = {
+        "loss": stage | {"outputs": [*sorted(terms), "weight"], "steps": at},
+        "val": _search_probe(decoder, job.val_corpus, job.val_sample) | {"steps": at},
+    }
+    for name, config, corpus, select_by in job.decodes() if job.end in at else ():
+        if name not in probes:
+            decoder = job.decoder(config, config.coverage)
+            probes[name] = _search_probe(decoder, corpus, range(len(corpus)))
+        probes[name]["steps"] = at if select_by else probes[name].get("steps", at[-1:])
+    return [probe | {"name": name} for name, probe in probes.items()]
+
+
 def pack(job: Job, folder: Path, count: int) -> None:
     run, config = job.run, job.run.config
     seeds = range(config.seed, config.seed + count)
     batchers = [Batcher(run.vocab, config.replace(seed=seed)) for seed in seeds]
     plans = [list(itertools.islice(b.epochs(job.corpus), job.end)) for b in batchers]
-    tables = Tables(batchers[0], job.corpus, BATCH_SPEC)
+    tables = Tables(batchers[0], job.corpus, range(len(job.corpus)), BATCH_SPEC)
     training = []
-    for step, steps in job.training():
+    for coverage, steps in job.stretches():
+        step = TrainStep(new_network(run, coverage))
         stages = [tables.batches(p[steps.start : steps.stop], step.rows) for p in plans]
         rates = [schedule.learning_rate(config, n, job.end) for n in steps]
         common = _programs(step.graph, step.variables(), stages) | {
             "rates": np.array(rates, np.float32),
-            "figures": sorted(step.graph.get_concrete_function().structured_outputs),
+            "outputs": sorted(step.graph.get_concrete_function().structured_outputs),
+            "probes": _probes(job, step, steps),
         }
         pairs = zip(stages, _initial(step, seeds, job), strict=True)
         training.append([stage | initial | common for stage, initial in pairs])
-    decodes = []
-    for decoder, corpus in job.decoding():
-        size = min(decoder.batch_size, len(corpus))
-        plan = np.resize(range(len(corpus)), (-(-len(corpus) // size), size)).tolist()
-        stage = Tables(decoder.batcher, corpus, BATCH_SPEC.article).batches(plan, size)
-        weights = decoder.search.network.stored_weights()
-        decodes.append(stage | _programs(decoder.search.graph, weights, [stage]))
 
     paths = {"data_path": config.data_path, "val_path": config.val_path}
     for seed, *stages in zip(seeds, *training, strict=True):
@@ -213,9 +280,8 @@ def pack(job: Job, folder: Path, count: int) -> None:
         description = {
             "flags": job.flags | paths | own,
             "seed": seed,
-            "weights": list(weights),
+            "weights": list(step.network.stored_weights()),
             "training": stages,
-            "decoding": decodes,
         }
         text = json.dumps(description, default=lambda x: _store(x, folder))
         path = folder / f"{name}.json"
@@ -236,46 +302,81 @@ def _store(array: np.ndarray, folder: Path) -> dict[str, str]:
 def check(job: Job, packed: dict[str, Any], found: Any) -> None:
     losses: list[float] = []
     values: dict[str, Any] = {}
-    for (step, _), stage in zip(job.training(), packed["training"], strict=True):
+    for (coverage, _), stage in zip(job.stretches(), packed["training"], strict=True):
+        step = TrainStep(new_network(job.run, coverage))
         values = jax_run.initial_values(stage, packed["seed"]) | values
         for name, variable in step.variables().items():
             variable.assign(values[name])
         for batch, rate in zip(jax_run.batches(stage), stage["rates"], strict=True):
             losses.append(step(_arguments(step.graph, batch)[0], rate)["loss"])
         values = {n: w.numpy() for n, w in step.network.stored_weights().items()}
-    search = next(job.decoding())[0].search
+    decode = next(job.decodes())
+    search = job.decoder(decode.config, coverage).search
     for name, weight in search.network.stored_weights().items():
         weight.assign(values[name])
-    first = next(jax_run.batches(packed["decoding"][0]))
+    probe = next(x for x in stage["probes"] if x["name"] == decode.name)
+    first = next(jax_run.batches(probe))
     history = search.graph(*_arguments(search.graph, first)).history.numpy()
-    same = (history == found["history_0"][0]).all(axis=1)
+    same = (history == found[f"{decode.name}.{job.end}.history"][0]).all(axis=1)
     gap = np.abs(losses - found["losses"]).max()
     print(f"Losses differ by {gap:.1e}; {same.sum()} of {len(same)} summaries agree.")
 
 
+def unpack_metrics(job: Job, found: Any) -> None:
+    """Writes the two metrics.jsonl that training in TensorFlow would have."""
+    config, rows = job.run.config, []
+    for coverage, steps in job.stretches():
+        decoder = job.decoder(validation.for_selection(config), coverage)
+        for step in job.validations(steps):
+            prefix = f"loss.{step}."
+            sums = {n.removeprefix(prefix): found[n] for n in found if prefix in n}
+            weights = sums.pop("weight")
+            losses = {n: float(np.average(x, weights=weights)) for n, x in sums.items()}
+            _replay(decoder, found, f"val.{step}", 0)
+            scores = validation.rouge(decoder, job.val_corpus, job.val_sample)
+            rows.append(
+                {"step": step, "epoch": step / job.steps_in_epoch} | losses | scores
+            )
+    job.run.save()
+    job.run.folder.record.add(job.corpus, None)
+    logged = list(enumerate(found["losses"].tolist(), 1))[:: config.log_every_steps]
+    training = [{"step": step, "loss": loss} for step, loss in logged]
+    for store, figures in [
+        (job.run.folder.latest, training),
+        (job.run.folder.best, rows),
+    ]:
+        store.folder.mkdir(exist_ok=True)
+        files.write_rows(store.folder / "metrics.jsonl", figures)
+
+
 def unpack_summaries(job: Job, found: Any) -> None:
-    for number, (decoder, corpus) in enumerate(job.decoding()):
-        config = decoder.batcher.config
-        name = decoding.folder_name(config, corpus.paths[0], str(job.end))
-        folder = DecodeFolder(job.run.folder.path / name)
-        about = decoding.describe(config, corpus) | {"step": job.end, "demo": False}
+    rows = files.read_rows(job.run.folder.best.folder / "metrics.jsonl")
+    rows = [row for row in rows if row["step"] > job.stretches()[-1][1].start]
+    for name, config, corpus, select_by in job.decodes():
+        step = best_step(rows, select_by) if select_by else job.end
+        path = job.run.folder.path / decoding.folder_name(
+            config, corpus.paths[0], str(step)
+        )
+        folder = DecodeFolder(path)
+        about = decoding.describe(config, corpus) | {"step": step, "demo": False}
         # The weights may not have come back, but their losses tell them apart.
-        about["weights"] = hashlib.sha256(found["losses"]).hexdigest()[:16]
+        about["weights"] = hashlib.sha256(found["losses"][:step]).hexdigest()[:16]
         if not folder.results_file.exists() or about.items() - folder.settings.items():
-            done = folder.begin(about)
-            _replay(decoder, [found[f"{x}_{number}"] for x in Answer._fields], done)
+            done = folder.begin(about, job.run.folder.record.overlap(corpus))
+            decoder = job.decoder(config, config.coverage)
+            _replay(decoder, found, f"{name}.{step}", done)
             decoding.fill(folder, decoder, corpus, done, save_attention=False)
             ours, gold = documents.read_aligned([folder.decoded, folder.reference])
             folder.finish(python.score(ours, gold))
         print(folder.path)
 
 
-def _replay(decoder: Decoder, found: list[np.ndarray], start: int) -> None:
+def _replay(decoder: Decoder, found: Any, probe: str, start: int) -> None:
     """Has the search give the answers that came back, from the `start`-th on."""
-    rows, size = [np.concatenate(x) for x in found], decoder.batch_size
+    rows = [np.concatenate(found[f"{probe}.{field}"]) for field in Answer._fields]
     answers = (
-        Answer(*(tf.constant(x[first : first + size]) for x in rows))
-        for first in itertools.count(start, size)
+        Answer(*(tf.constant(x[first : first + decoder.batch_size]) for x in rows))
+        for first in itertools.count(start, decoder.batch_size)
     )
     decoder.search.graph = lambda _: next(answers)
 
@@ -288,7 +389,6 @@ def unpack_weights(job: Job, parts: list[Path]) -> None:
     position = schedule.Position()
     for _ in range(job.end):
         position = position.after(job.run.config.batch_size, len(job.corpus))
-    job.run.save()
     job.run.folder.latest.save(weights, position.step, position.notes)
     print(job.run.folder.path)
 
@@ -307,6 +407,7 @@ def _main(arguments: Arguments) -> None:
         if values["action"] == "check":
             check(job, packed, found)
             continue
+        unpack_metrics(job, found)
         unpack_summaries(job, found)
         if parts := sorted(out.glob(f"{glob.escape(path.stem)}.weights.*")):
             unpack_weights(job, parts)

@@ -1,7 +1,8 @@
 """Runs the jobs that jax_pack.py packed, on a machine with JAX but no TensorFlow.
 
-A job trains and then decodes. OUT gets its losses, timings and summaries. From a pack
-of one job it also gets the weights, in half precision and in files of under 16 MiB.
+A job trains, and stops at given steps for its probes: validations and decodes. OUT gets
+its losses and summaries. From a pack of one job it also gets the weights, in half
+precision and in files of under 16 MiB.
 """
 
 import argparse
@@ -14,8 +15,8 @@ import queue
 import re
 import statistics
 import time
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -74,7 +75,7 @@ def program_name(batch: list[np.ndarray]) -> str:
     return "_".join("x".join(map(str, x.shape)) for x in batch)
 
 
-class Lane:
+class Client:
     """A stream of its own on the device. One job leaves most of a GPU idle."""
 
     def __init__(self) -> None:
@@ -87,31 +88,57 @@ class Lane:
         client = backend.get_backend()
         self.device = client.devices()[0]
         self.put = functools.partial(jax.device_put, device=self.device)
-        self._compile = functools.partial(
-            client.compile_and_load,
-            executable_devices=DeviceList((self.device,)),
-            compile_options=backend.get_compile_options(
+        options = {
+            "executable_devices": DeviceList((self.device,)),
+            "compile_options": backend.get_compile_options(
                 1, 1, env_options_overrides=XLA_OPTIONS
             ),
-        )
+        }
+        self.compile = functools.partial(client.compile_and_load, **options)
+        self.load = functools.partial(client.deserialize_executable, **options)
         # JAX 0.11.2 crashes on a GPU if threads race to its first compilation.
-        self._compile(_DOUBLE)
+        self.compile(_DOUBLE)
+
+
+class Compiler:
+    """Compiles each program once for all jobs, on all cores, ahead of its use."""
+
+    def __init__(self, jobs: Iterable[dict[str, Any]]) -> None:
+        self._client = Client()
+        self.pool = ThreadPoolExecutor(os.cpu_count())
+        self._compiled: dict[int, Future[tuple[bytes, dict[int, int]]]] = {}
+        training = [stage for job in jobs for stage in job["training"]]
+        for stage in training + [probe for x in training for probe in x["probes"]]:
+            for program in stage["programs"].values():
+                if id(program) not in self._compiled:
+                    self._compiled[id(program)] = self.pool.submit(self._build, program)
+
+    def __getitem__(self, program: np.ndarray) -> tuple[bytes, dict[int, int]]:
+        return self._compiled[id(program)].result()
+
+    def _build(self, program: np.ndarray) -> tuple[bytes, dict[int, int]]:
+        text = program.tobytes().decode()
+        return self._client.compile(text).serialize(), _updates(text)
+
+
+class Lane:
+    """Holds one job's variables, and runs its programs on them."""
+
+    def __init__(self, client: Client, compiler: Compiler) -> None:
+        self.client, self._compiler = client, compiler
         self.variables: dict[str, Any] = {}
-        self._programs: dict[str, tuple[Any, dict[int, int]]] = {}
+        self._loaded: dict[int, Any] = {}
 
-    def load(self, stage: Stage) -> float:
-        """Compiles a stage's programs, and returns the seconds that took."""
-        start, self._programs = time.monotonic(), {}
-        for name, program in stage["programs"].items():
-            text = program.tobytes().decode()
-            self._programs[name] = self._compile(text), _updates(text)
-        self._captures = stage["captures"]
-        return time.monotonic() - start
-
-    def run(self, batch: list[np.ndarray], *more: np.ndarray) -> list[np.ndarray]:
-        program, updates = self._programs[program_name(batch)]
-        args, names = self.put([*batch, *more]), self._captures
-        outputs = program.execute(args + [self.variables[name] for name in names])
+    def run(
+        self, stage: Stage, batch: list[np.ndarray], *more: np.ndarray
+    ) -> list[np.ndarray]:
+        program = stage["programs"][program_name(batch)]
+        executable, updates = self._compiler[program]
+        if id(program) not in self._loaded:
+            self._loaded[id(program)] = self.client.load(executable)
+        args, names = self.client.put([*batch, *more]), stage["captures"]
+        variables = [self.variables[name] for name in names]
+        outputs = self._loaded[id(program)].execute(args + variables)
         for output, parameter in updates.items():
             self.variables[names[parameter - len(args)]] = outputs[output]
         return [np.asarray(x) for i, x in enumerate(outputs) if i not in updates]
@@ -123,51 +150,47 @@ def _updates(program: str) -> dict[int, int]:
     return {int(o): int(p) for p, o in re.findall(pattern, program)}
 
 
-def train(lane: Lane, job: dict[str, Any], deadline: float) -> dict[str, Any]:
-    """A later stage keeps the weights and resets the optimiser, as coverage does."""
+def train(
+    lane: Lane, job: dict[str, Any], deadline: float
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A later stage keeps the weights and resets the optimiser, as coverage does.
+
+    Returns:
+        The losses, with each probe's outputs under "PROBE.STEP.OUTPUT"; and timings.
+    """
     losses: list[float] = []
-    lane.variables, seconds, compile_s = {}, [], 0.0
+    found: dict[str, Any] = {"losses": losses}
+    seconds, probes_s = [], 0.0
     for stage in job["training"]:
         kept = {n: x for n, x in lane.variables.items() if n in job["weights"]}
-        lane.variables = lane.put(initial_values(stage, job["seed"])) | kept
-        _require_time(deadline)
-        compile_s += lane.load(stage)
+        lane.variables = lane.client.put(initial_values(stage, job["seed"])) | kept
         for batch, rate in zip(batches(stage), stage["rates"], strict=True):
-            _require_time(deadline)
-            start = time.monotonic()
-            figures = dict(zip(stage["figures"], lane.run(batch, rate), strict=True))
-            seconds.append(time.monotonic() - start)
-            losses.append(float(figures["loss"]))
+            if (start := time.monotonic()) > deadline:
+                raise TimeoutError("Out of time; the same command starts it again.")
+            figures = lane.run(stage, batch, rate)
+            losses.append(float(figures[stage["outputs"].index("loss")]))
             if not math.isfinite(losses[-1]):
                 raise FloatingPointError(f"Step {len(losses)} is not finite.")
-    return {
-        "device": lane.device.device_kind,
-        "compile_s": compile_s,
+            seconds.append((stepped := time.monotonic()) - start)
+            for probe in (x for x in stage["probes"] if len(losses) in x["steps"]):
+                outputs = zip(
+                    *(lane.run(probe, x) for x in batches(probe)), strict=True
+                )
+                for name, output in zip(probe["outputs"], outputs, strict=True):
+                    found[f"{probe['name']}.{len(losses)}.{name}"] = output
+            probes_s += time.monotonic() - stepped
+    return found, {
+        "device": lane.client.device.device_kind,
         "steps": len(losses),
-        "train_s": sum(seconds),
-        "median_step_s": statistics.median(seconds),
-        "losses": losses,
+        "train_s": round(sum(seconds), 1),
+        "median_step_s": round(statistics.median(seconds), 4),
+        "probes_s": round(probes_s, 1),
     }
-
-
-def _require_time(deadline: float) -> None:
-    if time.monotonic() > deadline:
-        raise TimeoutError("Out of time; the same command starts it again.")
 
 
 def run_job(lane: Lane, path: Path, out: Path, deadline: float, weights: bool) -> None:
     job = read_job(path)
-    results = train(lane, job, deadline)
-    results["decode_s"] = []
-    found: dict[str, Any] = {"losses": results.pop("losses")}
-    for number, stage in enumerate(job["decoding"]):
-        results["compile_s"] += lane.load(stage)
-        start = time.monotonic()
-        answers = [lane.run(batch) for batch in batches(stage)]
-        results["decode_s"].append(time.monotonic() - start)
-        found[f"history_{number}"], found[f"log_prob_{number}"] = zip(
-            *answers, strict=True
-        )
+    found, timings = train(lane, job, deadline)
     if weights:
         half: dict[str, Any] = {
             name: np.asarray(lane.variables[name], np.float16)
@@ -182,7 +205,7 @@ def run_job(lane: Lane, path: Path, out: Path, deadline: float, weights: bool) -
     with (draft := out / f"{path.stem}.draft").open("wb") as stream:
         np.savez_compressed(stream, **found)
     draft.replace(draft.with_suffix(".npz"))
-    print(json.dumps({"job": path.stem} | results), flush=True)
+    print(json.dumps({"job": path.stem} | timings), flush=True)
 
 
 def main() -> int:
@@ -200,20 +223,22 @@ def main() -> int:
     args.out.mkdir(parents=True, exist_ok=True)
     # Otherwise the first lane would take three quarters of the GPU's memory.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    lanes: queue.Queue[Lane] = queue.Queue()
+    left = [path for path in paths if not (args.out / f"{path.stem}.npz").exists()]
+    compiler = Compiler(map(read_job, left))
+    clients: queue.Queue[Client] = queue.Queue()
     for _ in range(args.lanes):
-        lanes.put(Lane())
+        clients.put(Client())
 
     def work(path: Path) -> None:
-        lane = lanes.get()
+        lane = Lane(clients.get(), compiler)
         try:
             run_job(lane, path, args.out, deadline, weights=len(paths) == 1)
         finally:
-            lanes.put(lane)
+            clients.put(lane.client)
 
     with ThreadPoolExecutor(args.lanes) as pool:
-        left = (p for p in paths if not (args.out / f"{p.stem}.npz").exists())
         outcomes = {path: pool.submit(work, path) for path in left}
+    compiler.pool.shutdown(cancel_futures=True)
     errors = {p.stem: o.exception() for p, o in outcomes.items() if o.exception()}
     for name, error in errors.items():
         print(f"{name} failed: {error}")

@@ -55,10 +55,15 @@ def test_jax_trains_and_decodes_as_tensorflow_does(run_in_jax, tf_summ, tiny):
         np.testing.assert_equal(stored.get_tensor(name).ravel(), value.ravel())
     came_back = np.load("out/gcd.npz")
     rows = files.read_rows(Path(folder, "summaries.jsonl"))
-    assert [row["log_prob"] for row in rows] == came_back["log_prob_0"][0].tolist()
+    assert [row["log_prob"] for row in rows] == came_back[
+        f"{Path(folder).name.replace('ckpt-6', 'ckpt-')}.6.log_prob"
+    ][0].tolist()
     found = json.loads(tf_summ("eval").out)
     assert found["step"] == 6
     assert found["loss"] < came_back["losses"][0]
+    (validated,) = files.read_rows(Path(run, "eval/metrics.jsonl"))
+    # The weights came back in half precision.
+    assert validated["loss"] == pytest.approx(found["loss"], rel=1e-3)
 
 
 @pytest.mark.slow

@@ -50,7 +50,7 @@ class Corpus:
     ) -> "Corpus":
         """The data that a flag names, if it suits the vocabulary."""
         corpus = cls(records.require(pattern, flag), max_examples)
-        corpus._check_fits(vocab)
+        corpus.check_fits(vocab)
         return corpus
 
     def _index(self) -> Iterator[tuple[int, int, int, int]]:
@@ -81,7 +81,7 @@ class Corpus:
             digest.update("\0".join(self[index]).encode() + b"\0")
         return digest.hexdigest()[:16]
 
-    def _check_fits(self, vocab: Vocab) -> None:
+    def check_fits(self, vocab: Vocab) -> None:
         words = [w for i in self.sample(200) for w in tokens.split(self[i].article)]
         ours = styles.detect(vocab.words, default="")
         found = styles.detect(

@@ -26,6 +26,7 @@ from tf_summ.scoring.score import DEFAULT_ARGS
 from tf_summ.training import loop, validation
 from tf_summ.training.reporting import describe
 from tf_summ.training.schedule import Position
+from tf_summ.training.selection import Figures, merit
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +42,7 @@ class Trial(NamedTuple):
     run: Run
     checkpoint: Checkpoint
     config: Config
-    figures: validation.Figures
+    figures: Figures
 
 
 def tune(base: Run, grid: Grid, val_examples: int) -> tuple[str, Run]:
@@ -145,7 +146,7 @@ class _Measure:
 
 
 def _best(trials: list[Trial], select_by: str) -> Trial:
-    return max(trials, key=lambda trial: validation.merit(trial.figures, select_by))
+    return max(trials, key=lambda trial: merit(trial.figures, select_by))
 
 
 def _adopt(weights: Trial, config: Config) -> None:

@@ -16,13 +16,12 @@ from tf_summ.models.losses import batch_losses
 from tf_summ.models.network import BATCH_SPEC, AnyNetwork
 from tf_summ.runs.checkpoints import Store
 from tf_summ.scoring import python
-
-Figures = dict[str, float]
+from tf_summ.training.selection import Figures, merit
 
 
 class Evaluator:
     def __init__(self, network: AnyNetwork) -> None:
-        self._losses = tf.function(
+        self.graph = tf.function(
             lambda batch: batch_losses(network, batch)[1:],
             input_signature=[BATCH_SPEC],
             autograph=False,
@@ -34,7 +33,7 @@ class Evaluator:
         sums: Figures = defaultdict(float)
         total = 0.0
         for batch in batches:
-            terms, weight = self._losses(batch)
+            terms, weight = self.graph(batch)
             total += float(weight)
             for name, term in terms.items():
                 sums[name] += float(weight) * float(term)
@@ -56,13 +55,6 @@ def for_selection(config: Config) -> Config:
     return config.replace(
         beam_size=config.val_beam_size, length_norm="mean", length_penalty=1.0
     )
-
-
-def merit(figures: Figures, select_by: str) -> list[float]:
-    """Higher is better. ROUGE-2 breaks ties, and then the loss."""
-    if select_by == "loss":
-        return [-figures["loss"]]
-    return [figures[select_by], figures["rouge_2"], -figures["loss"]]
 
 
 class Validation:
