@@ -64,6 +64,7 @@ def common() -> dict[str, Any]:
                 "tf-summ-figures = tf_summ.cli.figures_command:main",
                 "tf-summ-prep = data_prep.cli:main",
                 "tf-summ-report = tf_summ.cli.report_command:main",
+                "tf-summ-reproduce = tf_summ.cli.reproduce_command:main",
                 "tf-summ-tables = tf_summ.cli.tables_command:main",
                 "tf-summ-tune = tf_summ.cli.main_command:tune",
                 "tf-summ-score = tf_summ.cli.score_command:main",

@@ -71,10 +71,13 @@ def test_two_devices_train_in_float16_with_dropout(tf_summ, flags):
         )
 
 
+# From weights of 1e-4, the gradient of the attention's bias is little but rounding
+# error, which Adam scales up to a full step.
+ADAM = {"optimizer": "adam", "lr": 0.001, "trunc_norm_init_std": 0.1}
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "changes", [{}, {"xla": "whole", "optimizer": "adam", "lr": 0.001}]
-)
+@pytest.mark.parametrize("changes", [{}, {"xla": "whole", **ADAM}])
 def test_two_devices_give_the_weights_of_one(tf_summ, flags, changes):
     flags |= changes
     command = [sys.executable, "-c", TWO_DEVICES, "--exp_name=two", *as_args(flags)]

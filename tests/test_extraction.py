@@ -242,6 +242,12 @@ def test_a_pronoun_comes_with_its_antecedent_or_not_at_all():
     assert summary(TRIAL, liked, sentences=1) == [cleared]
 
 
+def test_a_plural_does_not_stand_for_it():
+    text = "the council met on friday . critics said it wastes money on roads ."
+    found = summary(text, "critics said it wastes money on roads", sentences=1)
+    assert found == ["the council met on friday ."]
+
+
 def test_an_antecedent_is_not_cut_out():
     text = (
         "the firm has sold its old factory , which was run by bob lund . he is angry ."

@@ -1,62 +1,176 @@
-"""The study scripts, run whole at a toy size."""
+"""eval/reproduce.py, run whole at a toy size, and the verdicts on made-up summaries."""
 
-import os
-import subprocess
-import sys
-from pathlib import Path
+import json
+import shutil
 
 import pytest
 
-EVAL = Path(__file__).parents[1] / "eval"
+from tf_summ.cli import reproduce_command
+from tf_summ.config import PRESETS, preset
+from tf_summ.reports import published
+from tf_summ.reports.rouge import Estimate
+from tf_summ.studies import protocol, results
+from tf_summ.studies.protocol import Claim, Study, System
 
 
-def bash(*args, cwd, **env):
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    env = os.environ | {"PATH": path} | env
-    return subprocess.run(
-        ["bash", *args], cwd=cwd, env=env, capture_output=True, text=True
+@pytest.fixture
+def reproduce(tmp_path, chunks, tiny, capsys):
+    toy = tiny | {"epochs": 2, "min_dec_steps": 2, "max_summary_steps": 8}
+    toy |= {"beam_sizes": "3", "length_penalties": "0.7", "batch_size": 20}
+    del toy["data_path"]
+
+    def run(*more, **changes):
+        flags = [f"--{name}={x}" for name, x in (toy | changes).items()]
+        out = tmp_path / "my study"
+        status = reproduce_command.main([str(chunks), str(out), *flags, *more])
+        return status, out, *capsys.readouterr()
+
+    return run
+
+
+def cells(text, first):
+    rows = ([c.strip() for c in line.split("|")[1:-1]] for line in text.splitlines())
+    return next(row for row in rows if row[:1] == [first])
+
+
+@pytest.mark.parametrize("study", protocol.STUDIES.values())
+def test_a_study_names_only_what_exists(study):
+    assert {name.partition("-")[0] for name in study.models} <= PRESETS.keys()
+    assert {system.model for system in study.systems.values()} == study.models.keys()
+    named = [name for claim in study.claims for name in claim[1:3]]
+    named += [
+        n for x in [*study.tables.values(), study.curves, study.copying] for n in x
+    ]
+    assert set(named) <= study.systems.keys()
+    rows = {system.published for system in study.systems.values()}
+    assert rows <= {"", *published.rows("scores")}
+    assert {claim.published for claim in study.claims} <= {"", *published.rows("gains")}
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "theirs", "expected"),
+    [
+        (0.1, 0.5, 1.0, "Holds"),
+        (-0.5, -0.1, 1.0, "Reversed"),
+        (-0.5, 0.5, 1.0, "Not seen; below the published gain"),
+        (-0.5, 0.5, 0.2, "Cannot tell"),
+        (0, 0, 1.0, "Cannot tell; the scores are the same"),
+        (-0.5, 0.5, None, "Cannot tell"),
+    ],
+)
+def test_verdicts(low, high, theirs, expected):
+    assert results.verdict(Estimate((low + high) / 2, low, high), theirs) == expected
+
+
+def test_only_the_standard_test_set_in_its_order_is_split_by_outlet():
+    articles = ["( cnn ) news ."] * 1093 + ["mail ."] * 10_397
+    parts = results.outlets(articles)
+    assert {name: set(articles[part]) for name, part in parts.items()} == {
+        "CNN": {"( cnn ) news ."},
+        "Daily Mail": {"mail ."},
+    }
+    assert not results.outlets(articles[::-1])
+    assert not results.outlets(articles[:-1])
+
+
+def test_results_stand_beside_the_published_gain(tmp_path):
+    def folder(name, summary):
+        texts = {"decoded": summary, "reference": "a b c d", "articles": "a b c d ."}
+        for kind, text in texts.items():
+            (tmp_path / name / kind).mkdir(parents=True)
+            for index in range(3):
+                (tmp_path / name / kind / f"{index:06d}.txt").write_text(text)
+        return tmp_path / name
+
+    study = Study(
+        {"c": {}, "cl": {}},
+        {"c": System("c", "C"), "cl": System("cl", "C-L")},
+        [Claim("It helps", "cl", "c")],
+        "test",
     )
+    folders = {
+        "c": [folder("c1", "a x y z"), folder("c2", "a x y z")],
+        "cl": [folder("cl1", "a b c d"), folder("cl2", "a b c z")],
+    }
+    text = results.Results(study, folders).markdown()
+    # The mean gain is 62.5, its standard error 12.5, and t at one degree is 12.706.
+    _, _, _, theirs, ours, visible, verdict = cells(text, "It helps")
+    assert (theirs, ours[:6], verdict) == ("+0.66", "+62.50", "Cannot tell")
+    assert float(visible) == pytest.approx(12.5 * 12.706, abs=0.01)
+    assert cells(text, "cl")[-2:] == ["100.00, 75.00", "41.70/19.00/38.67"]
 
 
-def toy_flags(tiny):
-    tiny |= {"max_steps": 2, "min_dec_steps": 2, "max_summary_steps": 8}
-    return [f"--{name}={x}" for name, x in tiny.items() if name != "data_path"]
+@pytest.mark.parametrize(
+    ("flag", "message"),
+    [("--model=cal", "sets --model itself"), ("--seeds=0", "at least 1")],
+)
+def test_bad_flags_are_refused(reproduce, flag, message):
+    status, out, _, err = reproduce(flag)
+    assert (status, out.exists()) == (1, False)
+    assert message in err
 
 
-@pytest.mark.parametrize("script", ["reproduce.sh", "open_points.sh"])
-def test_a_script_without_arguments_prints_its_usage(tmp_path, script):
-    result = bash(EVAL / script, cwd=tmp_path)
-    assert result.returncode == 1
-    assert f"eval/{script} DATA OUT" in result.stderr
+def test_the_quick_recipe_keeps_each_presets_equations():
+    sizes = {"recipe", "hidden_dim", "emb_dim"}
+    for model in PRESETS:
+        paper, quick = preset(model), preset(model, recipe="quick")
+        for name, setting in paper.settings().items():
+            if (setting.fixed or setting.defines_preset) and name not in sizes:
+                assert getattr(quick, name) == getattr(paper, name)
+    assert preset("gcd", recipe="quick").optimizer == "adam"
 
 
 @pytest.mark.slow
-def test_reproduce_writes_every_table(tmp_path, chunks, tiny):
-    args = [EVAL / "reproduce.sh", chunks, "my study", *toy_flags(tiny)]
-    result = bash(*args, cwd=tmp_path, PGC_COVERAGE_STEPS="1")
-    assert result.returncode == 0, result.stderr
-    out = tmp_path / "my study"
-    assert len(list(out.glob("*/decode_test_*/ROUGE_results.txt"))) == 11
-    tables = {p.stem: " ".join(p.read_text().split()) for p in out.glob("*.md")}
-    assert "| gcdc | pgc |" in tables["comparison"]
-    assert "| c without coverage | c |" in tables["ablation"]
-    assert "| gcdc | gcd, without general context |" in tables["general_context"]
-    assert "published:" not in tables["general_context"]
-    assert (out / "figures" / "validation.png").exists()
+def test_a_dry_run_gives_the_cost_and_writes_nothing(reproduce):
+    status, out, printed, _ = reproduce("--dry_run", "--recipe=quick", seeds=3)
+    assert (status, out.exists()) == (0, False)
+    assert cells(printed, "gcdc")[:4] == ["gcdc", "3", "4", "12"]
+    assert "Training on 40 pairs will take about 0:" in printed
 
 
 @pytest.mark.slow
-def test_a_study_of_two_seeds_resumes_and_stops_at_an_error(tmp_path, chunks, tiny):
-    (tmp_path / "study.sh").write_text(
-        f'source "{EVAL}/runs.sh"\n'
-        "train pg; decode a pg; decode a pg; over_seeds a\n"
-        "decode b pg --beam_size=0; echo went on\n"
+def test_the_protocol_runs_and_resumes(reproduce, monkeypatch):
+    """With one model for each way of choosing weights."""
+    whole, models = protocol.PAPERS, ["pgc", "gcd", "cal"]
+    systems = {n: s for n, s in whole.systems.items() if s.model in models}
+    study = whole._replace(
+        models={name: whole.models[name] for name in models},
+        systems=systems,
+        claims=[c for c in whole.claims if {c.system, c.against} <= systems.keys()],
+        tables=dict.fromkeys(whole.tables, models),
+        curves=models,
     )
-    result = bash(
-        "study.sh", chunks, "out", *toy_flags(tiny), cwd=tmp_path, SEEDS="1 2"
-    )
-    assert "measured, 2 seeds" in result.stdout
-    assert "went on" not in result.stdout
-    assert result.returncode == 1
-    assert result.stderr.count("error:") == 1
-    assert "--beam_size is 0" in result.stderr
+    monkeypatch.setitem(protocol.STUDIES, "papers", study)
+    status, out, _, err = reproduce()
+    assert status == 0, err
+    text = (out / "results.md").read_text()
+    assert cells(text, "Trigram blocking helps GCD")[3] == "+1.26"
+    for claim in study.claims:
+        assert cells(text, claim.text)[-1]
+    assert "published: C-A-L, Table 4" in text
+    assert len(list((out / "figures").iterdir())) == 4
+    assert (out / "samples.html").exists()
+    assert "length\\_penalty" in (out / "cal-1" / "selection.md").read_text()
+
+    # Kim and Lee's table: each criterion's own step, with and without blocking.
+    trials = (out / "gcd-1" / "tuning.jsonl").read_text().splitlines()
+    trials = [t for t in map(json.loads, trials) if t["trial"]["beam_size"] == 4]
+    by_loss = min(trials, key=lambda t: t["figures"]["loss"])["trial"]["step"]
+    decodes = [json.loads(p.read_text()) for p in out.glob("gcd-1/*/settings.json")]
+    assert {d["block_ngrams"] for d in decodes if d["step"] == by_loss} == {0, 3}
+    pgc = json.loads((out / "pgc-1" / "config.json").read_text())
+    assert (pgc["coverage"], pgc["coverage_last_steps"]) == (True, 1)
+
+    # A run that came back from a GPU has its summaries and metrics, but no weights.
+    for path in [*out.glob("pgc-1/*/*.index"), *out.glob("pgc-1/*/checkpoint*")]:
+        path.unlink()
+    shutil.rmtree(out / "pgc-1" / "train")
+    status, _, printed, err = reproduce()
+    assert status == 0, err
+    assert "about 0:00:00 here" in printed
+    assert "Training " not in err
+    assert (out / "results.md").read_text() == text
+
+    status, _, _, err = reproduce(lr=0.5)
+    assert status == 1
+    assert "has lr=0.15, not 0.5" in err

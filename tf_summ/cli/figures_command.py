@@ -38,18 +38,22 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _draw(arguments: Arguments) -> None:
-    values = arguments.values
+    print(draw(arguments.paths, **arguments.values), end="")
+
+
+def draw(paths: Sequence[str], **flags: Any) -> str:
+    """Saves the figures, and gives the tables of copying as Markdown."""
+    values = command.defaults(_FLAGS) | flags
     if values["min_span"] < 1:
         raise UserError(f"--min_span is {values['min_span']}, but must be at least 1.")
-    if not arguments.paths:
+    if not paths:
         raise UserError("Give at least one run or decode folder; see --help.")
-    runs = list(dict.fromkeys(map(Path, filter(_is_run, arguments.paths))))
-    decoded = [path for path in arguments.paths if not _is_run(path)]
+    runs = list(dict.fromkeys(map(Path, filter(_is_run, paths))))
+    decoded = [path for path in paths if not _is_run(path)]
     outputs = systems.load(decoded, values, need_articles=True) if decoded else None
     if runs:
         _draw_validation(runs, outputs.systems if outputs else [], values)
-    if outputs:
-        _draw_copying(outputs, values)
+    return _draw_copying(outputs, values) if outputs else ""
 
 
 def _is_run(path: str | Path) -> bool:
@@ -94,7 +98,7 @@ def _draw_validation(
     )
 
 
-def _draw_copying(outputs: systems.Outputs, values: Mapping[str, Any]) -> None:
+def _draw_copying(outputs: systems.Outputs, values: Mapping[str, Any]) -> str:
     articles = list(map(copying.words, outputs.articles))
     texts = {system.name: system.summaries for system in outputs.systems}
     texts[systems.REFERENCE] = [first for first, *_ in outputs.references]
@@ -111,8 +115,8 @@ def _draw_copying(outputs: systems.Outputs, values: Mapping[str, Any]) -> None:
     _save(figures.copied_ngrams(copies), "copied_ngrams", notes, values)
     _save(boxes, "copied_spans", span_notes, values)
     _save(figures.novel_and_repeated(copies), "novel_and_repeated", notes, values)
-    print(grids.markdown(copy_tables.spans(phrases, span_notes)))
-    print(grids.markdown(copy_tables.rates(copies)), end="")
+    numbers = copy_tables.spans(phrases, span_notes), copy_tables.rates(copies)
+    return "\n".join(map(grids.markdown, numbers))
 
 
 def _save(

@@ -21,6 +21,7 @@ from tf_summ.common.errors import UserError
 from tf_summ.config import CONFIG_CLASSES, all_settings, check
 from tf_summ.inference import workers
 from tf_summ.runs.keywords import RUNTIMES
+from tf_summ.training.selection import Grid
 
 _RUN_FLAGS = [
     Flag("log_root", "log", "The folder of runs."),
@@ -75,18 +76,21 @@ _TUNE_USAGE = """Chooses an epoch and the rules of search as the papers do.
 
 It trains what is missing, with any of train mode's settings, and resumes by itself.
 """
-_TUNE_FLAGS = [
-    Flag(
-        "suppression_weights",
-        ",".join(str(n / 10) for n in range(1, 12)),
-        "A run for each, if the model has that loss.",
-    ),
+SEARCH_GRID_FLAGS = [
     Flag(
         "length_penalties",
         ",".join(str(n / 10) for n in range(7, 18)),
         "To try under --length_norm=wu.",
     ),
     Flag("beam_sizes", "3,4,5,6", "To try otherwise."),
+]
+_TUNE_FLAGS = [
+    Flag(
+        "suppression_weights",
+        ",".join(str(n / 10) for n in range(1, 12)),
+        "A run for each, if the model has that loss.",
+    ),
+    *SEARCH_GRID_FLAGS,
     Flag("lead_bonuses", "0,0.05,0.1,0.2", "To try under --search=extract."),
 ]
 
@@ -152,10 +156,7 @@ def _main(arguments: Arguments) -> None:
 def _tune(arguments: Arguments) -> None:
     given = arguments.given
     check(given)
-    weights = _numbers(arguments, "suppression_weights", float)
-    penalties = _numbers(arguments, "length_penalties", float)
-    beams = _numbers(arguments, "beam_sizes", int)
-    bonuses = _numbers(arguments, "lead_bonuses", float)
+    values = grid(arguments)
 
     backend.load_tensorflow()
     from tf_summ.api import operations
@@ -166,18 +167,27 @@ def _tune(arguments: Arguments) -> None:
     run = settings.for_training({"keep_epochs": True} | given)
     settled = "suppression_weight" in given or not run.config.suppression_weight
     if settled and "suppression_weights" not in given:
-        weights = []
-    grid = tuning.Grid(weights, penalties, beams, bonuses)
+        values = values._replace(suppression_weights=())
     with hardware.used(given):
-        tables, chosen = tuning.tune(run, grid, given.get("val_examples", 0))
+        tables, chosen = tuning.tune(run, values, given.get("val_examples", 0))
         print(tables)
         operations.make_portable(chosen)
 
 
+def grid(arguments: Arguments) -> Grid:
+    """The values that a command's flags ask it to choose among."""
+    return Grid(
+        _numbers(arguments, "suppression_weights", float),
+        _numbers(arguments, "length_penalties", float),
+        _numbers(arguments, "beam_sizes", int),
+        _numbers(arguments, "lead_bonuses", float),
+    )
+
+
 def _numbers(arguments: Arguments, name: str, kind: type) -> list[Any]:
-    text = arguments.values[name]
+    text = arguments.values.get(name, "")
     try:
-        return list(dict.fromkeys(map(kind, text.split(","))))
+        return list(dict.fromkeys(map(kind, text.split(",")))) if text else []
     except ValueError:
         raise UserError(
             f"--{name} is {text}; give numbers with commas between."

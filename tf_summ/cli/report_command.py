@@ -9,6 +9,7 @@ A PATH is a folder with a file a document, a file with a line a document, or a t
 import logging
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from tf_summ.common import command, files
 from tf_summ.common.command import Arguments, Flag
@@ -33,13 +34,17 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _write_page(arguments: Arguments) -> None:
-    values = arguments.values
+    write(arguments.paths, **arguments.values)
+
+
+def write(paths: Sequence[str], **flags: Any) -> None:
+    values = command.defaults(_FLAGS) | flags
     path, limit = Path(values["output"]).expanduser(), values["max_examples"]
     if limit < 0:
         raise UserError(f"--max_examples is {limit}, but must be at least 0.")
     if path.is_dir():
         raise UserError(f"--output is the folder {path}; give the name of a file.")
-    outputs = systems.load(arguments.paths, values, need_articles=True)
+    outputs = systems.load(paths, values, need_articles=True)
     args = rouge.shared_args((s.folder for s in outputs.systems), values["rouge_args"])
     total = len(outputs.articles)
     entries = [_entry(outputs, index, args) for index in range(total)[: limit or None]]

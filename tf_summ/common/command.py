@@ -80,7 +80,7 @@ def run(
                     f"--{name} is {given[name]}, but must be one of {allowed}."
                 )
         backend.quiet = not given.get("debug")
-        main(Arguments(given, {f.name: f.default for f in table} | given, paths))
+        main(Arguments(given, defaults(table) | given, paths))
     except (UserError, flags.Error) as error:
         log.error("error: %s", error)
         return 1
@@ -99,6 +99,10 @@ def run(
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+def defaults(table: Sequence[Flag]) -> dict[str, Any]:
+    return {flag.name: flag.default for flag in table}
 
 
 def _parser(table: Sequence[Flag]) -> flags.FlagValues:

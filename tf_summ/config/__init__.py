@@ -12,12 +12,13 @@ from tf_summ.config.config import (
 from tf_summ.config.fields import Changes, setting
 from tf_summ.config.groups import beam_setting, training_setting
 from tf_summ.config.networks import CALConfig, PointerGeneratorConfig, TrackerConfig
-from tf_summ.config.presets import FINE_TUNING, PRESETS
+from tf_summ.config.presets import FINE_TUNING, PRESETS, RECIPES
 
 __all__ = [
     "CONFIG_CLASSES",
     "FINE_TUNING",
     "PRESETS",
+    "RECIPES",
     "CALConfig",
     "Changes",
     "Config",

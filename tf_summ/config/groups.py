@@ -3,7 +3,7 @@
 from typing import Any, TypeVar
 
 from tf_summ.config.fields import Changes, Group, setting
-from tf_summ.config.presets import PRESETS
+from tf_summ.config.presets import PRESETS, RECIPES
 
 T = TypeVar("T")
 
@@ -20,6 +20,13 @@ def beam_setting(default: T, doc: str, **rules: Any) -> T:
 
 class NetworkSettings(Group):
     model: str = training_setting("pg", "The preset.", choices=PRESETS, inherited=True)
+    recipe: str = setting(
+        "paper",
+        "quick trains a small model of the same equations, in minutes on a CPU.",
+        choices=RECIPES,
+        fixed=True,
+        defines_preset=False,
+    )
     network: str = setting(
         "pg", "pg (See et al.'s), cal, tracker (ours) or an extension's.", fixed=True
     )

@@ -78,5 +78,23 @@ PRESETS["best"] = {
     "block_ngrams": 3,
     "block_unk": True,
 }
+# How a preset is trained: the same equations under other sizes and another optimiser.
+RECIPES: dict[str, dict[str, Any]] = {
+    "paper": {},
+    "quick": {
+        "hidden_dim": 128,
+        "emb_dim": 64,
+        "vocab_size": 4000,
+        "max_enc_steps": 120,
+        "max_dec_steps": 60,
+        "max_summary_steps": 60,
+        "batch_size": 16,
+        "epochs": 1,
+        "optimizer": "adam",
+        "lr": 0.002,
+        "trunc_norm_init_std": 0.05,
+        "val_examples": 200,
+    },
+}
 # What a preset changes for a run that starts from trained weights.
 FINE_TUNING: dict[str, dict[str, Any]] = {"best": {"lr": 0.001}}

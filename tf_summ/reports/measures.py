@@ -14,15 +14,22 @@ FAITHFUL = "faithfulness"
 COLUMNS = rouge.METRICS | {FAITHFUL: FAITHFULNESS}
 
 
-def resampled(
+def per_document(
     systems: Sequence[Sequence[str]], outputs: Outputs, args: str
 ) -> list[np.ndarray]:
-    """`bootstrap.resampled_means` of each system's summaries, [samples, columns]."""
+    """The scores of each system's summaries, [documents, columns]."""
     scores = [rouge.f1(summaries, outputs.references, args) for summaries in systems]
     if outputs.articles:
         unflagged = faithfulness.unflagged(outputs.articles, systems)
         scores = list(map(np.column_stack, zip(scores, unflagged, strict=True)))
-    return list(map(bootstrap.resampled_means, scores))
+    return scores
+
+
+def resampled(
+    systems: Sequence[Sequence[str]], outputs: Outputs, args: str
+) -> list[np.ndarray]:
+    """`bootstrap.resampled_means` of those, [samples, columns]."""
+    return list(map(bootstrap.resampled_means, per_document(systems, outputs, args)))
 
 
 def by_column(figures: Sequence[Estimate]) -> dict[str, Estimate]:

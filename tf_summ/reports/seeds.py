@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 
 from tf_summ.common.errors import UserError
-from tf_summ.reports import measures, rouge, systems
+from tf_summ.reports import measures, rouge, systems, tables
 from tf_summ.reports.rouge import Estimate
-from tf_summ.reports.tables import Part, Row, Table, doubts
+from tf_summ.reports.tables import Part, Row, Table
 from tf_summ.scoring import documents
 
-_METHOD = (
+METHOD = (
     "Intervals and two-sided p are Student's. The variance is that over the seeds, "
     "paired where two systems decode the same runs, plus that of a paired bootstrap "
     "over the documents."
@@ -61,11 +61,17 @@ def build(arguments: Sequence[str], flags: Mapping[str, Any]) -> Table:
         return Row(name, by_metric, f"measured{seeds}", scorer, count, against)
 
     first, *others = means
-    notes = [*outputs.warnings, *doubts(len(outputs.references), leads)]
-    if min(map(len, runs.values())) < 3:
-        notes.append("With only two seeds, intervals and p may be too small.")
+    notes = [*outputs.warnings, *tables.doubts(len(outputs.references), leads)]
+    notes += doubts(min(map(len, runs.values())))
     part = Part(list(map(row, means)), [row(name, first) for name in others], notes)
-    return Table("Means over seeds", [part], _METHOD)
+    return Table("Means over seeds", [part], METHOD)
+
+
+def doubts(seeds: int) -> list[str]:
+    """What a reader of intervals over so many seeds must know."""
+    if seeds == 1:
+        return ["With one seed, intervals and p say nothing of another training run."]
+    return ["With only two seeds, intervals and p may be too small."] * (seeds == 2)
 
 
 def estimates(

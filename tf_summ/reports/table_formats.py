@@ -107,11 +107,11 @@ def _score_row(row: Row, rivals: list[Row], metrics: list[str]) -> list[Cell]:
 
 
 def _gain_row(row: Row, metrics: list[str]) -> list[Cell]:
-    cells = (_gain(row.figures[m]) if m in row.figures else "n/a" for m in metrics)
+    cells = (gain_text(row.figures[m]) if m in row.figures else "n/a" for m in metrics)
     return list(map(Cell, (row.system, row.against, *cells, row.source)))
 
 
-def _gain(gain: Estimate) -> str:
+def gain_text(gain: Estimate) -> str:
     text = f"{gain.value:+z.2f}"
     if gain.p is not None:
         p = "< 0.001" if gain.p < 0.001 else f"= {gain.p:.3f}"

@@ -48,14 +48,13 @@ class Table(NamedTuple):
 
 def build(kind: str, outputs: Outputs, args: str, with_published: bool) -> Table:
     """One of `KINDS`, with every system scored under the ROUGE arguments given."""
-    paper = published.read(kind)
     parts = [_measured(kind, outputs, args)]
     if with_published:
-        parts.append(_published(kind, paper))
+        parts.append(published_part(kind))
     if kind != "ablation":
         for part in parts:
             part.scores.sort(key=lambda row: row.figures["rouge_2"].value)
-    return Table(paper["title"], parts, _METHOD)
+    return Table(published.read(kind)["title"], parts, _METHOD)
 
 
 def _measured(kind: str, outputs: Outputs, args: str) -> Part:
@@ -116,7 +115,8 @@ def _gcd_pairs(systems: Sequence[System]) -> Iterator[tuple[str, str]]:
                 yield a, b
 
 
-def _published(kind: str, paper: dict[str, Any]) -> Part:
+def published_part(kind: str) -> Part:
+    paper = published.read(kind)
     scores = list(map(_published_row, paper["scores"]))
     gains = list(map(_published_row, paper.get("gains", [])))
     if kind == "ablation":

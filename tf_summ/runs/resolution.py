@@ -6,6 +6,7 @@ from tf_summ.common.errors import UserError
 from tf_summ.config import (
     CONFIG_CLASSES,
     FINE_TUNING,
+    RECIPES,
     Config,
     Flags,
     all_settings,
@@ -42,7 +43,11 @@ def resolve(flags: Flags, saved: Flags, folder: RunFolder, sizes: Flags) -> Conf
     known = all_settings()
     given = {name: value for name, value in flags.items() if name in known}
     model = given.get("model") or saved.get("model")
-    base = (preset(model) if model else Config()).replace(**sizes)
+    recipe = given.get("recipe") or saved.get("recipe", Config.recipe)
+    if model:
+        base = preset(model, recipe=recipe, **sizes)
+    else:
+        base = Config().replace(**{**RECIPES[recipe], **sizes})
     if given.get("coverage"):
         given.setdefault("coverage_from_step", 0)
     if given.get("coverage_from_step", -1) >= 0:

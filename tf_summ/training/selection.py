@@ -1,8 +1,18 @@
 """Model selection: which validation of a run is the best."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 Figures = dict[str, float]
+
+
+class Grid(NamedTuple):
+    """The values to choose among."""
+
+    suppression_weights: Sequence[float]
+    length_penalties: Sequence[float]
+    beam_sizes: Sequence[int]
+    lead_bonuses: Sequence[float]
 
 
 def merit(figures: Figures, select_by: str) -> list[float]:

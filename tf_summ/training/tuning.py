@@ -26,16 +26,9 @@ from tf_summ.scoring.score import DEFAULT_ARGS
 from tf_summ.training import loop, validation
 from tf_summ.training.reporting import describe
 from tf_summ.training.schedule import Position
-from tf_summ.training.selection import Figures, merit
+from tf_summ.training.selection import Figures, Grid, merit
 
 log = logging.getLogger(__name__)
-
-
-class Grid(NamedTuple):
-    suppression_weights: Sequence[float]
-    length_penalties: Sequence[float]
-    beam_sizes: Sequence[int]
-    lead_bonuses: Sequence[float]
 
 
 class Trial(NamedTuple):
@@ -45,8 +38,30 @@ class Trial(NamedTuple):
     figures: Figures
 
 
+class Choice(NamedTuple):
+    epochs: list[Trial]  # Of all the weights that competed.
+    search: dict[str, float]  # The rule that was chosen.
+    tables: str
+
+    def weights_by(self, select_by: str) -> Trial:
+        return _best(self.epochs, select_by)
+
+
 def tune(base: Run, grid: Grid, val_examples: int) -> tuple[str, Run]:
-    """Trains what is missing, and gives the tables and the run that it chose."""
+    """Makes the choice a run's default, and gives the tables and that run."""
+    choice = choose(base, grid, val_examples)
+    weights = choice.weights_by(base.config.select_by)
+    _adopt(weights, weights.run.config.replace(**choice.search))
+    [(name, value)] = choice.search.items()
+    outcome = (
+        f"--exp_name={weights.run.folder.path.name} now decodes step "
+        f"{weights.checkpoint.step} with --{name}={value}."
+    )
+    return f"{choice.tables}\n{outcome}", weights.run
+
+
+def choose(base: Run, grid: Grid, val_examples: int) -> Choice:
+    """Trains what is missing, and tries its weights and its rules of search."""
     if not base.val_path:
         raise UserError("Tuning needs validation data; give --val_path.")
     values: Sequence[float]
@@ -76,19 +91,15 @@ def tune(base: Run, grid: Grid, val_examples: int) -> tuple[str, Run]:
     ]
     choice = _best(rules, "rouge_2" if select_by == "loss" else select_by)
 
-    value = getattr(choice.config, name)
-    _adopt(weights, weights.run.config.replace(**{name: value}))
     tables = "\n".join(
         [
             _table("Weights", epochs, weights, "suppression_weight"),
             _table("Search", rules, choice, name),
             f"F1 on {len(measure.sample):,} validation articles, ROUGE {DEFAULT_ARGS}.",
             *[DEMO_NOTICE] * base.demo,
-            f"--exp_name={choice.run.folder.path.name} now decodes step "
-            f"{choice.checkpoint.step} with --{name}={value}.",
         ]
     )
-    return tables, choice.run
+    return Choice(epochs, {name: getattr(choice.config, name)}, tables)
 
 
 def _runs(base: Run, suppression_weights: Sequence[float]) -> Iterator[Run]:

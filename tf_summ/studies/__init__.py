@@ -1,0 +1,1 @@
+"""Whole experiments: which models to train, how to decode them, and what to test."""
