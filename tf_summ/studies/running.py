@@ -122,6 +122,7 @@ class Runner:
                 **system.search,
                 "data_path": self._decoded_path,
             }
+            flags["scorer"] = "python"  # It equals Perl, and is far faster.
             yield name, operations.decode(flags, reuse=True).folder.path
 
     def _found(self, job: Job, system: System) -> Path:

@@ -6,8 +6,10 @@ extraction it is the first sentence's bonus.
 """
 
 import dataclasses
+import functools
 import logging
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from tf_summ.common import files
@@ -132,6 +134,7 @@ class _Measure:
         self._corpus = Corpus.open(base.val_path, "val_path", base.vocab)
         self.sample = self._corpus.sample(val_examples)
         self._data = self._corpus.digest(self.sample)
+        self._traced: tuple[Path, bool] | None = None
 
     def __call__(self, run: Run, checkpoint: Checkpoint, config: Config) -> Trial:
         key = config.decoding_settings() | {
@@ -146,14 +149,23 @@ class _Measure:
             (row["figures"] for row in rows if not differences(row["trial"], key)), None
         )
         if figures is None:
-            network, config = load_network(run, checkpoint), hardware.resolved(config)
-            batches = Batcher(run.vocab, config).one_pass(self._corpus, self.sample)
-            decoder = searches.build(network, run.vocab, config)
-            figures = validation.Evaluator(network)(batches)
-            figures |= validation.rouge(decoder, self._corpus, self.sample)
+            figures = self._figures(run, checkpoint, hardware.resolved(config))
             files.write_rows(path, [*rows, {"trial": key, "figures": figures}])
             log.info(describe(figures))
         return Trial(run, checkpoint, config, figures)
+
+    def _figures(self, run: Run, checkpoint: Checkpoint, config: Config) -> Figures:
+        """The graphs serve for all of a run's checkpoints, as tracing takes seconds."""
+        if self._traced != (owner := (run.folder.path, checkpoint.has_coverage)):
+            self._traced, self._network = owner, load_network(run, checkpoint)
+            self._evaluate = validation.Evaluator(self._network)
+            self._search = functools.lru_cache(maxsize=1)(
+                functools.partial(searches.build, self._network, run.vocab)
+            )
+        checkpoint.restore(self._network.stored_weights())
+        batches = Batcher(run.vocab, config).one_pass(self._corpus, self.sample)
+        scores = validation.rouge(self._search(config), self._corpus, self.sample)
+        return self._evaluate(batches) | scores
 
 
 def _best(trials: list[Trial], select_by: str) -> Trial:
