@@ -186,6 +186,8 @@ def test_safe_cuts(text, shortened):
         "the army truck was returning to its base when it fell into a river .",
         "the two workers lost their jobs and acme , which runs it , apologised today .",
         "he worked for days beside his friends -- many of them , wearing no mask .",
+        "ann lee , 36 , and bob lund , 33 , of leeds , were in the high court today .",
+        "ann lee , the face of the labour party , has attacked its new leader today .",
         # Quotations.
         "she said : “ we will sell the house in june , which is sad for us . ”",
     ],
@@ -217,6 +219,13 @@ def test_unsafe_cuts_are_not_made(text):
         ("ann left . prices rose . bob lives in the same town as ann .", []),
         ("ann left . the law is unfair . rights groups agree .", [1]),
         ("ann left . bob lund signed . the attacking midfielder has ten caps .", [1]),
+        ("ann left . a poll was held . six died in subsequent unrest .", [1]),
+        ("ann left . ads are dull . users protested for that very reason .", [1]),
+        ("ann left . war was called a crime . voters denied the claims .", [1]),
+        ("ann left . prices rose . bob denied the claim that he lied .", []),
+        ("ann left . rape was alleged . bob faces life if convicted .", [1]),
+        ("ann left . prices rose . bob faces life if convicted of murder .", []),
+        ("ann left . “ is this not fine ? ” bob lund asked the crowd .", [1]),
         ("bob lund came . ann left . a small man , lund was shy .", [0]),
         (
             "ann left . bob paid . “ few voters think that 's a crime , ” ann said .",
@@ -240,6 +249,36 @@ def test_a_pronoun_comes_with_its_antecedent_or_not_at_all():
     cleared, convicted, sentenced = summary(TRIAL, liked)
     assert summary(TRIAL, liked, sentences=2) in ([cleared], [convicted, sentenced])
     assert summary(TRIAL, liked, sentences=1) == [cleared]
+
+
+@pytest.mark.parametrize(
+    "scrap",
+    [
+        "a french jet sits under a shelter in kandahar on january 1 , 2009 .",
+        "see kim talk about losing weight .",
+        "all set for #film in #varanasi in a @posh sari is the star .",
+    ],
+)
+def test_captions_and_embedded_feeds_are_not_quoted(scrap):
+    lead = "a jet crashed in the south on monday ."
+    assert summary(f"{lead} {scrap} the crew lived .", scrap, sentences=1) != [scrap]
+
+
+def test_live_commentary_is_not_quoted():
+    feed = "ollie watkins wins a free kick in the defensive half ."
+    text = f"leeds beat hull on monday . match ends , leeds 1 , hull 0 . {feed}"
+    assert feed not in summary(text, feed)
+
+
+def test_a_date_to_come_makes_no_caption():
+    law = "the new law takes effect in ohio on january 1 , 2029 ."
+    assert summary(f"voters backed a ban on monday . {law}", law, sentences=1) == [law]
+
+
+def test_what_precedes_the_dateline_is_not_quoted():
+    note = "our analyst is following the pope during his trip this week ."
+    text = f"{note} rome ( cnn ) -- the pope flew to new york today ."
+    assert summary(text, note) == ["the pope flew to new york today ."]
 
 
 def test_a_plural_does_not_stand_for_it():

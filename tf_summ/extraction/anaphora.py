@@ -33,7 +33,7 @@ LABELS = word_set(
     move decision comments remarks announcement news claim claims allegation allegations
     incident revelation revelations warning findings figures result results latter
     former change changes development statement response idea reason same rest others
-    pair couple duo trio two three
+    pair couple duo trio two three offer description proposal suggestion accusation
     """
 )
 DEMONSTRATIVES = word_set("this these those such")
@@ -72,8 +72,17 @@ _LINK = re.compile(
     r"|\b(?:agrees?|disagrees?|disagreed|concurs?|(?:who|that) (?:are|is|do|did)) \.$"
     r"|\bat the (?:same )?time(?! of| when)|\bat that (?:point|time)|\bsince then\b"
     r"|^(?:\S+ ){0,3}(?:minute|hour|day|week|month|year|moment)s? (?:later|earlier)\b"
+    # These point back from anywhere in a sentence.
+    r"|\bsubsequent\b|\bthat (?:much|many)\b(?! of)|^all (?:three|four|five|six) (?!of)"
+    r"|\b(?:for|of|in|on|about|after|during|from|with|to) that (?:very |same )?"
+    r"(?:reason|crime|case|incident|attack|game|match|decision|deal|period|meeting)\b"
+    r"|\b(?:made|denied|denies) the (?:remarks?|comments?|allegations?|claims?)\b"
+    r"(?! that| about)"
     r"|\b(?:that|the next|the following) (?:same )?(?:day|night|morning|evening|year)\b"
 )
+# A penalty is for the charges that were named last.
+_PENALTY = re.compile(r"\bif (?:convicted|found guilty)\b(?! of)")
+_CHARGES = word_set("charge charges charged count counts")
 _FIXED_PHRASE = re.compile(
     r"(?:this|these) (?:year|month|week|weekend|season|summer|winter|spring|autumn|fall"
     r"|morning|afternoon|evening|days|paper|work|study|is the \S* ?moment)\b|such as"
@@ -101,8 +110,10 @@ def antecedents(sentences: Sequence[Sentence], number: int) -> list[Antecedent]:
         " ".join(sentence.words[shortening.opening(sentence.words) :])
     ):
         found.append(_namer(sentences, number, HE | SHE))
-    if _follows_on(sentence) and not is_assent(sentences[number - 1]):
-        whole = frozenset(range(len(sentences[number - 1].words)))
+    previous = sentences[number - 1]
+    follows = _follows_on(sentence) or _is_attribution(sentence, previous)
+    if follows and not is_assent(previous):
+        whole = frozenset(range(len(previous.words)))
         found.append(Antecedent(number - 1, whole))
     for pronouns in (HE, SHE, THEY, IT):
         if _is_unbound(sentence, pronouns):
@@ -134,6 +145,8 @@ def _follows_on(sentence: Sentence) -> bool:
         return True
     if any(quoted) and _says_little(sentence):
         return True
+    if _PENALTY.search(" ".join(words)) and _CHARGES.isdisjoint(words):
+        return True
     if words[:2] == ["no", ","]:
         return True
     # As in "two died", of some who have just been named.
@@ -154,6 +167,16 @@ def _follows_on(sentence: Sentence) -> bool:
         if word == "the" and index < 4 and _is_label(words, index + 1):
             return True
     return False
+
+
+def _is_attribution(sentence: Sentence, previous: Sentence) -> bool:
+    """As in “ why ? ” ann lee asked the crowd, which is cut after its question."""
+    return (
+        previous.words[-2:] in (["?", "”"], ["!", "”"])
+        and not any(sentence.quoted)
+        and not lexicon.SPEECH.isdisjoint(sentence.words[:5])
+        and grammar.clause_verbs(sentence.words) < 2
+    )
 
 
 def _is_about_that(words: Sequence[str], index: int) -> bool:

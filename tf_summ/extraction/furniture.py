@@ -18,12 +18,14 @@ AGENCY_DATELINE = "|".join(
         rf"^(?:\S+ ){{0,14}}?{_AGENCY}{_DASH}",
         rf"^(?:(?:\S+ ){{1,20}}\d+ )?{_AGENCY}",
         r"^(?:\S+ ){1,6}(?:\(|-lrb-) cnn (?:\)|-rrb-) ",
+        r"^(?:cnn|reuters) -- ",
     ]
 )
 _DATELINE = re.compile(
     rf"{AGENCY_DATELINE}|\( (?:\S+ ){{1,4}}\) (?:--? )?"
     r"|(?P<places>(?:\S+ ){1,5}?)(?:--|\( (?:\S+ ){1,3}\) --?) "
 )
+_STORY_OPENS = re.compile(rf"(?:\S+ ){{0,6}}?{_AGENCY}--? ")
 BOILERPLATE = "|".join(
     [
         r"^(?:published|(?:last )?updated|posted) (?::|at|on|\d\S*) (?:\S+ ){0,9}\.$",
@@ -31,6 +33,8 @@ BOILERPLATE = "|".join(
         r"^(?:\( )?(?:additional )?(?:reporting|editing|writing) by ",
         r"^(?:watch|see|read|follow|share|subscribe|visit|click|sign up) "
         r"(?:a|the|this|our|us|more|full|how|what|why|here|to|for|@\S+) [^,]*$",
+        r"^see \S+ (?:\S+ )?(?:talk|discuss|explain|describe)\b|, on cnn ireport \.$",
+        r"^match report supplied by ",
         r"^(?:advertisement|sponsored (?:by|content)|copyright (?:©|\d|\()|©)",
         r"^(?:thanks (?:for|,|to (?:all|everyone))|thank you|i hope (?:you|this))",
         r"^(?:(?:ok|okay|so|now) , )?let 's ",
@@ -54,6 +58,13 @@ CAPTION = "|".join(
 _NO_CAPTION = lexicon.SOURCES | lexicon.word_set(
     "( correction update breaking note fact verdict conclusion conclusions results"
 )
+# Prose has the present tense for what is to come.
+_SCHEDULED = lexicon.word_set(
+    """
+    to opens open closes starts start begins begin ends end expires expire takes comes
+    goes releases hits arrives premieres launches returns runs retires turns
+    """
+)
 _BOILERPLATE, _CAPTION = PatternSet([BOILERPLATE]), PatternSet([CAPTION])
 
 
@@ -62,10 +73,16 @@ def body(sentences: Sequence[Sentence]) -> list[Sentence]:
     kept: list[Sentence] = []
     for sentence in sentences:
         if len(kept) < _OPENING:
+            # What comes before an agency's dateline is a note or a caption.
+            if _STORY_OPENS.match(" ".join(sentence.words[:28])):
+                kept.clear()
             sentence = sentence.after(_dateline(sentence.words))
         is_scrap = not kept and _is_scrap(sentence.words)
         if not (is_scrap or _BOILERPLATE.found_in(" ".join(sentence.words))):
             kept.append(sentence)
+        # A match report may end in its live commentary, which starts with the score.
+        if list(sentence.words[:3]) == ["match", "ends", ","]:
+            break
     return kept
 
 
@@ -110,7 +127,20 @@ def is_caption(sentence: Sentence, is_first: bool) -> bool:
             is_title or _NO_CAPTION.intersection(label) or grammar.clause_verbs(label)
         ):
             return True
-    return bool(_CAPTION.found_in(" ".join(words)))
+    return _is_dated_scene(words) or bool(_CAPTION.found_in(" ".join(words)))
+
+
+def _is_dated_scene(words: Sequence[str]) -> bool:
+    """As in "a jet sits at an airbase on january 1 , 2009", in the present tense."""
+    ending = list(map(lexicon.tag, words[-4:-1]))
+    return (
+        words[-6:-5] == ["on"]
+        and ending[::2] == ["CD", "CD"]
+        and words[-3] == ","
+        and lexicon.AUXILIARIES.isdisjoint(words)
+        and not any("VBD" in lexicon.tags(word) for word in words)
+        and _SCHEDULED.isdisjoint(words)
+    )
 
 
 def _lacks_subject(words: Sequence[str]) -> bool:
@@ -121,6 +151,12 @@ def _lacks_subject(words: Sequence[str]) -> bool:
         and lexicon.tag("".join(words[1:2])) == "DT"
         and "," not in words[:10]
     )
+
+
+def _is_post(words: Sequence[str]) -> bool:
+    """An embedded social media post, known by its hashtags and handles."""
+    tagged = sum(word[0] in "#@" and word[1:2].isalpha() for word in words)
+    return tagged >= 3 and lexicon.SOURCES.isdisjoint(words)
 
 
 def is_in_first_person(sentence: Sentence) -> bool:
@@ -152,6 +188,7 @@ def is_statement(sentence: Sentence) -> bool:
         and words.count("(") == words.count(")")
         and (lexicon.is_word(words[0]) or sentence.quoted[0] or words[0] in "$£€#")
         and not _lacks_subject(words)
+        and not _is_post(narration)
         and sum(map(lexicon.is_word, words)) >= 3
         # The verb must be the writer's, or this is a quotation with no speaker.
         and grammar.has_verb(["it", *narration] if sentence.quoted[0] else narration)

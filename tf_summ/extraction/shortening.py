@@ -100,6 +100,10 @@ def _aside(words: Sequence[str], start: int) -> Iterator[range]:
     )
     # With "and", it may be the rest of a list of subjects.
     is_list = "and" in aside and tag(aside[0]) != "CD" and aside[0] != "from"
+    is_list |= "and" in aside and sum(tag(word) == "CD" for word in aside) > 1
+    # A person is not the "it" that follows, so the aside may name what is.
+    if tag(subject[-1]) == "PERSON" and "its" in words[last : last + 8]:
+        return
     is_apposition = describes and not is_list and NEGATIONS.isdisjoint(aside)
     if (
         (aside[0] in RELATIVES or is_apposition)
