@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
@@ -25,7 +25,7 @@ test: $(INSTALLED)
 # TensorFlow imports JAX wherever it finds it, so JAX has an environment of its own.
 test-all: $(INSTALLED)
 	$(BIN)/pip install --quiet --editable '.[dev,slow-tests]'
-	$(PYTHON) -m venv build/jax && build/jax/bin/pip install --quiet 'jax~=0.10.2'
+	$(PYTHON) -m venv build/jax && build/jax/bin/pip install --quiet 'jax~=0.12.2'
 	TF_SUMM_JAX_PYTHON=$(CURDIR)/build/jax/bin/python \
 		$(BIN)/pytest --numprocesses=2 --dist=loadfile
 

@@ -26,6 +26,7 @@ LIGHT = [
 LARGE = ["huggingface_hub>=1", "pyarrow>=17", "scipy>=1.13"]
 TENSORFLOW = [
     "keras>=3.16,<4",
+    "numpy<2.6",  # TensorFlow 2.22 allows it, but then fails to import.
     "protobuf",
     "tensorboard>=2.22",
     "tensorflow>=2.22,<2.23",
@@ -48,7 +49,7 @@ def common() -> dict[str, Any]:
         "long_description": (ROOT / "README.md").read_text(encoding="utf-8"),
         "long_description_content_type": "text/markdown",
         "license": "MIT",
-        "python_requires": ">=3.11",
+        "python_requires": ">=3.14",
         "packages": find_packages(ROOT, include=["tf_summ*", "data_prep*"]),
         "package_data": {
             "tf_summ": ["py.typed", "shipped/*", "shipped/eval/*"],

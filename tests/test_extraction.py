@@ -219,6 +219,9 @@ def test_unsafe_cuts_are_not_made(text):
         ("ann left . prices rose . bob lives in the same town as ann .", []),
         ("ann left . the law is unfair . rights groups agree .", [1]),
         ("ann left . bob lund signed . the attacking midfielder has ten caps .", [1]),
+        ("ann left . a writ was served . sadly , that means bob will hide .", [1]),
+        ("ann left . stakes mark the land . there are more near etna .", [1]),
+        ("ann left . prices rose . there are more cars than people .", []),
         ("ann left . a poll was held . six died in subsequent unrest .", [1]),
         ("ann left . ads are dull . users protested for that very reason .", [1]),
         ("ann left . war was called a crime . voters denied the claims .", [1]),
@@ -256,10 +259,14 @@ def test_a_pronoun_comes_with_its_antecedent_or_not_at_all():
     [
         "a french jet sits under a shelter in kandahar on january 1 , 2009 .",
         "see kim talk about losing weight .",
+        "in this photo from the army , troops march in a parade .",
+        "water temperatures warmer than they should be .",
+        "even more broken hopes and dreams .",
+        "a blond saviour when america was mostly protestant .",
         "all set for #film in #varanasi in a @posh sari is the star .",
     ],
 )
-def test_captions_and_embedded_feeds_are_not_quoted(scrap):
+def test_captions_feeds_and_fragments_are_not_quoted(scrap):
     lead = "a jet crashed in the south on monday ."
     assert summary(f"{lead} {scrap} the crew lived .", scrap, sentences=1) != [scrap]
 

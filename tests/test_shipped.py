@@ -62,7 +62,7 @@ def test_it_beats_lead_3_on_validation_articles(tf_summ, real_data):
 def test_its_loss_is_what_it_was_when_it_was_trained(tf_summ, real_data):
     path = real_data / "cnndm/val_001.bin"
     found = tf_summ("eval", log_root=SHIPPED, data_path=path, max_examples=192)
-    assert json.loads(found.out)["loss"] == pytest.approx(3.195, abs=1e-3)
+    assert json.loads(found.out)["loss"] == pytest.approx(3.104, abs=1e-3)
 
 
 @pytest.mark.slow

@@ -25,7 +25,7 @@ class Decoding(NamedTuple):
     scores: dict[str, float]  # As `tf_summ.rouge` gives them; none without abstracts.
 
 
-def train(**flags: Any) -> "TrainedRun":
+def train(**flags: Any) -> TrainedRun:
     """Trains as `--mode=train` does, with its flags as keywords, and returns the run.
 
     A run that exists is resumed, and one that is finished returns at once. An
@@ -57,7 +57,7 @@ class TrainedRun:
         return self._run.config
 
     @functools.cached_property
-    def model(self) -> "AnyNetwork":
+    def model(self) -> AnyNetwork:
         """A `keras.Model`. The other methods read the checkpoint, and not this copy."""
         from tf_summ.models.loading import load_network
 

@@ -16,7 +16,7 @@ def load_tensorflow() -> None:
     if not importlib.util.find_spec("tensorflow"):
         raise UserError(
             "This needs TensorFlow, which the light install lacks. The full one has "
-            "it on Linux and Apple silicon, with Python 3.11 to 3.14; on Windows, use "
+            "it on Linux and Apple silicon, with Python 3.14; on Windows, use "
             "WSL. Without it, the shipped model and runs of best can still summarise."
         )
     # A step frees and takes thousands of buffers; this allocator keeps their pages.

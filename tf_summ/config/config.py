@@ -14,7 +14,7 @@ from tf_summ.extraction.limits import Limits
 Flags = Mapping[str, Any]  # Only those that were given.
 
 # The subclass of Config that holds each network's settings, by the network's name.
-CONFIG_CLASSES: dict[str, type["Config"]] = {}
+CONFIG_CLASSES: dict[str, type[Config]] = {}
 
 
 # A dataclass takes its bases' fields from the last base to the first.
@@ -38,7 +38,7 @@ class Config(
                 raise _does_nothing(name, self.model)
 
     @staticmethod
-    def of(values: Flags) -> "Config":
+    def of(values: Flags) -> Config:
         """The config of the network that `values` names.
 
         Another network's setting may be among them only at its default, as it is in a

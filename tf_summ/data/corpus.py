@@ -47,7 +47,7 @@ class Corpus:
     @classmethod
     def open(
         cls, pattern: str, flag: str, vocab: Vocab, max_examples: int = 0
-    ) -> "Corpus":
+    ) -> Corpus:
         """The data that a flag names, if it suits the vocabulary."""
         corpus = cls(records.require(pattern, flag), max_examples)
         corpus.check_fits(vocab)

@@ -27,14 +27,14 @@ class Vocab:
         self._ids = {word: id_ for id_, word in enumerate(self.words)}
 
     @classmethod
-    def build(cls, words: Iterable[str] | Counter[str], size: int) -> "Vocab":
+    def build(cls, words: Iterable[str] | Counter[str], size: int) -> Vocab:
         """Keeps the `size` commonest words; ties go by spelling."""
         counts = Counter(words)
         ranked = sorted(counts.keys() - _RESERVED, key=lambda w: (-counts[w], w))
         return cls({word: str(counts[word]) for word in ranked[:size]})
 
     @classmethod
-    def load(cls, path: Path, size: int = 0) -> "Vocab":
+    def load(cls, path: Path, size: int = 0) -> Vocab:
         """Reads `word count` lines until there are `size` ids, or all for 0."""
         counts: dict[str, str] = {}
         skipped = []

@@ -72,6 +72,7 @@ _LINK = re.compile(
     r"|\b(?:agrees?|disagrees?|disagreed|concurs?|(?:who|that) (?:are|is|do|did)) \.$"
     r"|\bat the (?:same )?time(?! of| when)|\bat that (?:point|time)|\bsince then\b"
     r"|^(?:\S+ ){0,3}(?:minute|hour|day|week|month|year|moment)s? (?:later|earlier)\b"
+    r"|^there (?:is|are|were) (?:more|others)\b(?! than| \S+ (?:\S+ ){0,8}than)"
     # These point back from anywhere in a sentence.
     r"|\bsubsequent\b|\bthat (?:much|many)\b(?! of)|^all (?:three|four|five|six) (?!of)"
     r"|\b(?:for|of|in|on|about|after|during|from|with|to) that (?:very |same )?"
@@ -153,6 +154,9 @@ def _follows_on(sentence: Sentence) -> bool:
     if (tag(words[0]) == "CD" or words[0] in _QUANTIFIERS) and any(
         map(grammar.is_surely_verb, words[1:2])
     ):
+        return True
+    # As in "sadly , that means ...".
+    if tag(words[0]) == "RB" and words[1:3] == [",", "that"]:
         return True
     for index, word in enumerate(words):
         # A quotation is about what the article was just saying.

@@ -52,6 +52,7 @@ CAPTION = "|".join(
         rf"\( (?:{_SIDES}|file|stock|seen|shown) ",
         r"(?:^|[(,] |\bis |\bare )pictured\b",
         r"\( (?:photos?|pictures?|images?|credit) :|getty images",
+        r"^in this (?:\S+ ){0,4}(?:photo|photograph|picture|image)\b",
         r"\b(?:file|stock) (?:photo|picture|image)",
     ]
 )
@@ -192,4 +193,5 @@ def is_statement(sentence: Sentence) -> bool:
         and sum(map(lexicon.is_word, words)) >= 3
         # The verb must be the writer's, or this is a quotation with no speaker.
         and grammar.has_verb(["it", *narration] if sentence.quoted[0] else narration)
+        and not grammar.is_fragment(words)
     )

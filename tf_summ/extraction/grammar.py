@@ -7,6 +7,7 @@ from tf_summ.extraction.lexicon import tag, tags, word_set
 
 _FINITE = frozenset(("VBD", "VBZ", "VBP", "MD"))
 _SUBJECTS = word_set("i you he she it we they who which that there")
+_OPENS_CLAUSE = word_set("when while if because although unless which who whom")
 _JOINERS = word_set("and or but then")
 _STARTS_OBJECT = lexicon.DETERMINERS | word_set("him them it he she they that $ £")
 
@@ -33,18 +34,41 @@ def before_adverbs(words: Sequence[str], index: int) -> str:
 
 def has_verb(words: Sequence[str]) -> bool:
     """Whether some word may be a clause's verb, given the word before it."""
-    for index, word in enumerate(words[1:], 1):
-        before = before_adverbs(words, index)
-        if word == "'s":
-            if before in _SUBJECTS:
-                return True
-        elif word == "may" and "".join(words[index + 1 : index + 2]).isdigit():
-            continue
-        elif (may_be_verb(word) or tag(word) == "VB") and not (
-            before == "to" or before in lexicon.DETERMINERS
-        ):
-            return True
-    return False
+    return any(_can_be_verb(words, index) for index in range(1, len(words)))
+
+
+def _can_be_verb(words: Sequence[str], index: int) -> bool:
+    word, before = words[index], before_adverbs(words, index)
+    if word == "'s":
+        return before in _SUBJECTS
+    if word == "may" and "".join(words[index + 1 : index + 2]).isdigit():
+        return False
+    return (may_be_verb(word) or tag(word) == "VB") and not (
+        before == "to" or before in lexicon.DETERMINERS
+    )
+
+
+def is_fragment(words: Sequence[str]) -> bool:
+    """Whether its only verb is that of a dependent clause, or is likelier a noun.
+
+    As in "water warmer than it should be", and in "more broken hopes and dreams".
+    """
+    verbs: list[int] = []
+    for index in range(1, len(words)):
+        if _can_be_verb(words, index):
+            before = before_adverbs(words, index)
+            is_noun = not {"NN", "NNS"}.isdisjoint(tags(words[index])) and (
+                tag(before) in ("JJ", "VBN", "IN") or (before == "and" and not verbs)
+            )
+            if not is_noun and before not in lexicon.MODALS:
+                verbs.append(index)
+            if len(verbs) > 1:
+                return False
+    if not verbs:
+        return True
+    opening = words[: verbs[0]]
+    compares = list(opening[-2:-1]) == ["than"] and opening[-1] in _SUBJECTS
+    return compares or not _OPENS_CLAUSE.isdisjoint(opening)
 
 
 def is_finite_verb(words: Sequence[str], index: int) -> bool:

@@ -35,7 +35,7 @@ class Importance(NamedTuple):
     length: float  # In words.
 
     @classmethod
-    def zeros(cls, tokens: int) -> "Importance":
+    def zeros(cls, tokens: int) -> Importance:
         return cls(np.zeros((tokens, COUNTS)), np.zeros(tokens), 0.0)
 
 

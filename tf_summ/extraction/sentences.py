@@ -47,7 +47,7 @@ class Sentence(NamedTuple):
         """The words that are the writer's own."""
         return [w for w, q in zip(self.words, self.quoted, strict=True) if not q]
 
-    def after(self, count: int) -> "Sentence":
+    def after(self, count: int) -> Sentence:
         """Without its first `count` words."""
         return Sentence(
             self.start + count, self.words[count:], self.quoted[count:], self.closed

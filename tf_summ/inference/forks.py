@@ -33,7 +33,7 @@ def in_fresh_process(function: Callable[..., T], *args: Any) -> T:
 
 
 @functools.cache
-def _helper() -> "subprocess.Popen[bytes]":
+def _helper() -> subprocess.Popen[bytes]:
     # Not multiprocessing, which forbids a pool's workers to have children.
     code = f"import sys; sys.path = {sys.path!r}; import {__name__} as m; m.serve()"
     pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

@@ -36,7 +36,7 @@ def without_tensorflow(run: Run, flags: Flags) -> Extractor | None:
     return None
 
 
-def with_tensorflow(run: Run, flags: Flags) -> "Search":
+def with_tensorflow(run: Run, flags: Flags) -> Search:
     backend.load_tensorflow()
     from tf_summ.decoding import searches
     from tf_summ.models.loading import load_network

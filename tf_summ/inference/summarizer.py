@@ -63,7 +63,7 @@ class Summarizer:
     @classmethod
     def load(
         cls, run_dir: str | os.PathLike[str] | None = None, **flags: Any
-    ) -> "Summarizer":
+    ) -> Summarizer:
         """Opens a run; by default the one trained last in log/, else the shipped model.
 
         Args:

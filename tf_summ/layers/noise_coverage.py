@@ -17,13 +17,13 @@ class Contexts(NamedTuple):
     noisy: tf.Tensor  # [..., 1], false where ε is held at 0
 
     @classmethod
-    def first(cls, zeros: tf.Tensor, noisy: bool) -> "Contexts":
+    def first(cls, zeros: tf.Tensor, noisy: bool) -> Contexts:
         """Before the first step. `zeros` has a context's shape."""
         column = zeros[..., :1]
         steps = tf.zeros_like(column, tf.int32)
         return cls(zeros, zeros, steps, tf.fill(tf.shape(column), noisy))
 
-    def after(self, context: tf.Tensor) -> "Contexts":
+    def after(self, context: tf.Tensor) -> Contexts:
         """As they stand once step t has made `context`."""
         noise = tf.where(self.noisy, self.noise + self.last, 0.0)
         return Contexts(context, noise, self.steps + 1, self.noisy)

@@ -28,7 +28,7 @@ class Text(NamedTuple):
     sentence: tf.Tensor  # [batch, src_len], the number of each word's sentence
 
     @classmethod
-    def of(cls, ids: tf.Tensor, period: int) -> "Text":
+    def of(cls, ids: tf.Tensor, period: int) -> Text:
         ends = tf.cast(ids == period, tf.float32)
         return cls(ids, tf.cumsum(ends, axis=1, exclusive=True))
 
@@ -67,10 +67,10 @@ class Track(NamedTuple):
     said: tf.Tensor  # 1 on every word that the summary has.
 
     @classmethod
-    def first(cls, text: Text) -> "Track":
+    def first(cls, text: Text) -> Track:
         return cls(*[tf.zeros_like(text.sentence)] * len(cls._fields))
 
-    def after(self, text: Text, token: tf.Tensor) -> "Track":
+    def after(self, text: Text, token: tf.Tensor) -> Track:
         match = tf.cast(text.ids == token[..., None], tf.float32)
         run = match * tf.minimum(shift(self.run) + 1, LONGEST_RUN)
         # The longest run is the likeliest source, and then one near the last.

@@ -35,7 +35,7 @@ class Initializers(NamedTuple):
     glorot: keras.Initializer
 
     @classmethod
-    def of(cls, config: Config) -> "Initializers":
+    def of(cls, config: Config) -> Initializers:
         seed, bound = keras.random.SeedGenerator(config.seed), config.rand_unif_init_mag
         return cls(
             keras.initializers.RandomUniform(-bound, bound, seed),

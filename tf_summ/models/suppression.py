@@ -23,7 +23,7 @@ class Counts(NamedTuple):
     wrong: tf.Tensor  # [batch], what the sum is divided by
 
     @classmethod
-    def of(cls, batch: Batch, vocab_size: int, count_summary_oovs: bool) -> "Counts":
+    def of(cls, batch: Batch, vocab_size: int, count_summary_oovs: bool) -> Counts:
         ids = batch.article.ids
         first = first_places(ids, vocab_size)
         oovs = tf.maximum(tf.reduce_max(ids, axis=1) + 1 - vocab_size, 0)

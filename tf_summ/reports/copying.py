@@ -19,7 +19,7 @@ class Copying(NamedTuple):
     novel: np.ndarray  # [ORDERS, then sentences]: the share that the article lacks.
     repeated: np.ndarray  # Likewise, the share that came earlier in the same summary.
 
-    def at_least(self, length: int) -> "Copying":
+    def at_least(self, length: int) -> Copying:
         """The same, without the shorter spans."""
         kept = self.lengths >= length
         return self._replace(positions=self.positions[kept], lengths=self.lengths[kept])

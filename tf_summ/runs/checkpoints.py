@@ -57,7 +57,7 @@ class Checkpoint:
             :16
         ]
 
-    def verified(self) -> "Checkpoint":
+    def verified(self) -> Checkpoint:
         """Reads every tensor, which checks it against its checksum."""
         parts = self.prefix.parent.glob(f"{glob.escape(self.prefix.name)}.data-*")
         stamp = (self.digest(), *((part, part.stat().st_ctime_ns) for part in parts))

@@ -24,7 +24,7 @@ class TrainingRecord:
         lines = files.read_text(self._path).split() if self._path.exists() else [""]
         return "".join(lines[:1]), set(lines[1:])
 
-    def add(self, corpus: Corpus, earlier: "TrainingRecord | None" = None) -> None:
+    def add(self, corpus: Corpus, earlier: TrainingRecord | None = None) -> None:
         """`earlier` is the record of the run whose weights this one starts from."""
         digest, seen = self._read()
         if digest == corpus.content_digest:

@@ -42,7 +42,7 @@ class Options:
     best_reference: bool = False  # Or else the counts of all references are pooled.
 
     @classmethod
-    def parse(cls, args: str) -> "Options":
+    def parse(cls, args: str) -> Options:
         try:
             pairs, rest = getopt.getopt(args.split(), "amn:l:c:r:f:")
             given = {"-c": "95", "-r": "1000", "-n": "0", "-l": "0"} | dict(pairs)
@@ -51,7 +51,7 @@ class Options:
             usual = (given["-c"], given["-r"], rest) == ("95", "1000", [])
             if usual and min(options.max_n, options.word_limit) >= 0:
                 return options
-        except (getopt.GetoptError, KeyError, ValueError):
+        except getopt.GetoptError, KeyError, ValueError:
             pass
         raise UserError(
             f"--rouge_args={args}: the Python scorer takes only -n N, -l N, -m, -a, "

@@ -99,7 +99,7 @@ def _html_text(source: str, prose_only: bool) -> str:
     return re.sub(r"\n{3,}", "\n\n", re.sub(r"(?m)^-\n+", "- ", text)).strip()
 
 
-def _article(body: "LexborNode") -> "LexborNode":
+def _article(body: LexborNode) -> LexborNode:
     """Removes the page's furniture, and finds the element that holds its article."""
     total = len(body.text())
     for node in body.css(":is(div, p, ul, section, header):is([class], [id])")[::-1]:

@@ -20,7 +20,7 @@ def sources(
     texts: Sequence[str],
     read: Callable[[Sequence[str]], list[RawArticle]],
     english: bool = True,
-) -> list["Source"]:
+) -> list[Source]:
     """Finds each text's body, and tokenises all their passages at once."""
     bodies = list(map(layout.passages, texts))
     lines = [

@@ -26,7 +26,7 @@ _CACHED_RUNS = 2**16
 _LONGEST_CACHED_RUN = 40
 
 
-def tokenize(texts: Any, style: str) -> "Tokens":
+def tokenize(texts: Any, style: str) -> Tokens:
     """`kernels.tokenizer.tokenize`, which loads TensorFlow and gives byte offsets."""
     from tf_summ.kernels import tokenizer
 

@@ -30,14 +30,14 @@ class Workers:
         self.replicas: int = self.strategy.num_replicas_in_sync
 
     @classmethod
-    def local(cls) -> "Workers":
+    def local(cls) -> Workers:
         """All of this machine's GPUs."""
         devices = tf.config.list_logical_devices("GPU")
         devices = devices or tf.config.list_logical_devices("CPU")
         return cls(tf.distribute.MirroredStrategy(devices) if devices[1:] else None)
 
     @classmethod
-    def gather(cls) -> "Workers":
+    def gather(cls) -> Workers:
         """The GPUs of all TF_CONFIG's machines. Call it before any operation."""
         worker, workers = _place() if os.environ.get("TF_CONFIG") else (0, 1)
         if workers == 1:

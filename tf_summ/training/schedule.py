@@ -15,7 +15,7 @@ class Position(NamedTuple):
     example: int = 0  # Examples seen in the present epoch.
 
     @classmethod
-    def of(cls, checkpoint: Checkpoint | None) -> "Position":
+    def of(cls, checkpoint: Checkpoint | None) -> Position:
         if checkpoint is None:
             return cls()
         return cls(checkpoint.step, *checkpoint.notes.get("position", ()))
@@ -25,13 +25,13 @@ class Position(NamedTuple):
         """What a checkpoint must hold for `of`, beside its step."""
         return {"position": [self.epoch, self.example]}
 
-    def within(self, corpus_size: int) -> "Position":
+    def within(self, corpus_size: int) -> Position:
         """Turns to the next epoch if this one's examples are used up."""
         if self.example < corpus_size:
             return self
         return Position(self.step, self.epoch + 1)
 
-    def after(self, examples: int, corpus_size: int) -> "Position":
+    def after(self, examples: int, corpus_size: int) -> Position:
         moved = Position(self.step + 1, self.epoch, self.example + examples)
         return moved.within(corpus_size)
 
