@@ -85,7 +85,11 @@ def main(folder: Path) -> None:
         ("All flags", "Labels", splits),
         ("FRANK test, by system", "System", systems),
     ]:
-        _print(title, [heading, *columns], map(_split_row, groups, groups.values()))
+        _print(
+            title,
+            [heading, *columns],
+            map(_split_row, groups, groups.values(), strict=True),
+        )
     rows = (_kind_row(kind, splits.values()) for kind in typing.get_args(Kind))
     _print("Wrong summaries among those with each flag", ["Kind", *splits], rows)
 

@@ -44,7 +44,7 @@ def _write(arguments: Arguments) -> None:
         return records.Pair(" ".join(found.words), " ".join(lines))
 
     output.mkdir(parents=True, exist_ok=True)
-    records.write(path, map(pair, articles, references))
+    records.write(path, map(pair, articles, references, strict=True))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TypeVar
 
 from data_prep import download, output, pairs, sources, splits
 from data_prep.sources import Story
@@ -14,7 +13,6 @@ from tf_summ.common.errors import UserError
 
 log = logging.getLogger("tf_summ.data_prep")
 
-_T = TypeVar("_T")
 _PROGRESS_INTERVAL_S = 10
 _NO_ARTICLE = "with an empty article"
 _NO_HIGHLIGHTS = "without highlights"
@@ -73,7 +71,7 @@ class Job:
         return (s._replace(split=split) for each in found.values() for s in each)
 
 
-def _with_progress(stories: Iterable[_T], verb: str) -> Iterator[_T]:
+def _with_progress[T](stories: Iterable[T], verb: str) -> Iterator[T]:
     """A stream's length is unknown until its end, so this gives a count and a pace."""
     started = shown_at = time.monotonic()
     for count, story in enumerate(stories, 1):

@@ -5,11 +5,9 @@ import enum
 import math
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any, TypeVar, dataclass_transform
+from typing import Any, dataclass_transform
 
 from tf_summ.common.errors import UserError
-
-T = TypeVar("T")
 
 
 class Changes(enum.Flag):
@@ -57,7 +55,7 @@ class Setting:
         return ""
 
 
-def setting(default: T, doc: str, *, fixed: bool = False, **rules: Any) -> T:
+def setting[T](default: T, doc: str, *, fixed: bool = False, **rules: Any) -> T:
     """Declares a setting. The rules that are left out err on the safe side.
 
     Args:

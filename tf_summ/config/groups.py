@@ -1,19 +1,17 @@
 """The settings that every network has. The defaults are those of See et al.'s code."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from tf_summ.config.fields import Changes, Group, setting
 from tf_summ.config.presets import PRESETS, RECIPES
 
-T = TypeVar("T")
 
-
-def training_setting(default: T, doc: str, **rules: Any) -> T:
+def training_setting[T](default: T, doc: str, **rules: Any) -> T:
     """A setting that changes no summary once the weights are trained."""
     return setting(default, doc, changes=Changes.NONE, **rules)
 
 
-def beam_setting(default: T, doc: str, **rules: Any) -> T:
+def beam_setting[T](default: T, doc: str, **rules: Any) -> T:
     """A setting that the beam search reads and extraction does not."""
     return setting(default, doc, changes=Changes.BEAM, **rules)
 

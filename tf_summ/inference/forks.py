@@ -9,9 +9,7 @@ import pickle
 import subprocess
 import sys
 from collections.abc import Callable
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 _forked_after_tensorflow = False
 
@@ -20,7 +18,7 @@ def tensorflow_is_unsafe() -> bool:
     return _forked_after_tensorflow
 
 
-def in_fresh_process(function: Callable[..., T], *args: Any) -> T:
+def in_fresh_process[T](function: Callable[..., T], *args: Any) -> T:
     helper = _helper()
     assert helper.stdin
     assert helper.stdout

@@ -16,7 +16,7 @@ from concurrent.futures import (
     ProcessPoolExecutor,
     ThreadPoolExecutor,
 )
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from tf_summ.common.errors import UserError
 from tf_summ.inference.summarizer import Summarizer
@@ -31,9 +31,6 @@ _MOST_WORKERS = 61  # Windows allows no more.
 class HasText(Protocol):
     @property
     def text(self) -> str: ...
-
-
-Item = TypeVar("Item", bound=HasText)
 
 
 def cores() -> int:
@@ -54,7 +51,7 @@ def explain(summarizer: Summarizer, texts: list[str], **limits: Any) -> list[Sum
     return list(summarizer.explain(texts, **limits))
 
 
-def in_order(
+def in_order[Item: HasText](
     summarizer: Summarizer, items: Iterable[Item], workers: int, live: bool
 ) -> Iterator[tuple[Item, Summary]]:
     """Each item with its summary. Only a few groups are held at a time.
@@ -87,12 +84,12 @@ def in_order(
         executor.shutdown(cancel_futures=True)
 
 
-def _in_groups(items: Iterable[Item]) -> Iterator[list[Item]]:
+def _in_groups[Item: HasText](items: Iterable[Item]) -> Iterator[list[Item]]:
     items = iter(items)
     return iter(lambda: list(itertools.islice(items, GROUP)), [])
 
 
-def _as_they_come(items: Iterable[Item]) -> Iterator[list[Item]]:
+def _as_they_come[Item: HasText](items: Iterable[Item]) -> Iterator[list[Item]]:
     """Groups of what has arrived, and an empty one before each wait or error."""
     arrived: queue.Queue[Item | BaseException] = queue.Queue(4 * GROUP)
 

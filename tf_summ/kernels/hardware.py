@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import tensorflow as tf
 
@@ -16,14 +16,13 @@ from tf_summ.config.groups import HardwareSettings
 
 log = logging.getLogger(__name__)
 
-AnyConfig = TypeVar("AnyConfig", bound=Config)
 
 # Ampere is the first generation with bfloat16 arithmetic.
 BFLOAT16_CAPABILITY = (8, 0)
 NVIDIA_DEVICES = Path("/dev")
 
 
-def resolved(config: AnyConfig) -> AnyConfig:
+def resolved[AnyConfig: Config](config: AnyConfig) -> AnyConfig:
     """Replaces `auto` in --precision and --xla by what it means on this machine."""
     gpus = _gpu_details()
     precision, xla = config.precision, config.xla

@@ -61,8 +61,10 @@ def in_one_loop(cells: Any, zeros: Nest, x: tf.Tensor, mask: tf.Tensor) -> Nest:
         functools.partial(shared, side_by_side, [kernels]),
         tf.stack([mask, tf.reverse(mask, [0])], axis=1),
     )
-    ends = map(type(zeros), *map(tf.unstack, last))
-    ahead, back = map(type(zeros), *(tf.unstack(y, axis=1) for y in states))
+    ends = map(type(zeros), *map(tf.unstack, last), strict=True)
+    ahead, back = map(
+        type(zeros), *(tf.unstack(y, axis=1) for y in states), strict=True
+    )
     return tuple(zip(ends, [ahead, each(lambda y: y[::-1], back)], strict=True))
 
 

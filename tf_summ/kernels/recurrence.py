@@ -144,7 +144,7 @@ class _Recurrence:
 
     def backward(self, result: Nest, d_result: Nest) -> list[tf.Tensor]:
         """The gradients of the floats in the first state, inputs and shared tensors."""
-        d_state, d_outputs = map(_floats, d_result, result)
+        d_state, d_outputs = map(_floats, d_result, result, strict=True)
 
         @compiled
         def backward_step(d_new: Nest, x: Nest, state: Nest, results: Nest) -> Nest:
@@ -166,7 +166,9 @@ class _Recurrence:
         d_inputs, args, d_results = _stack(arrays)
         with tf.GradientTape() as tape:
             tape.watch(self.tensors)
-            results = list(map(_Call.run, map(_Call, self.ops, self.tensors, args)))
+            results = list(
+                map(_Call.run, map(_Call, self.ops, self.tensors, args, strict=True))
+            )
         d_tensors = tape.gradient(results, self.tensors, d_results)
         return tf.nest.flatten((d_state, d_inputs, d_tensors))
 

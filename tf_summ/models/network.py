@@ -2,7 +2,7 @@
 
 import abc
 import random
-from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self
 
 import keras
 import numpy as np
@@ -17,9 +17,6 @@ from tf_summ.kernels import hardware
 from tf_summ.layers import Features, PointerMixture
 from tf_summ.models import weights
 from tf_summ.see2017.weight_names import is_coverage
-
-Memory = TypeVar("Memory")
-State = TypeVar("State")
 
 _IDS, _MASK = (tf.TensorSpec([None, None], dtype) for dtype in (tf.int32, tf.bool))
 BATCH_SPEC = Batch(
@@ -44,7 +41,7 @@ class Initializers(NamedTuple):
         )
 
 
-class Network(keras.Model, Generic[Memory, State], abc.ABC):
+class Network[Memory, State](keras.Model, abc.ABC):
     """An encoder, a decoder step and an output layer, `mixture`.
 
     Memories and states are nests of tensors whose first axis is the batch. Beam

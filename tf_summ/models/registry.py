@@ -1,7 +1,7 @@
 """The networks by name, ours and extensions' alike."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from tf_summ.common.errors import UserError
 from tf_summ.config import CONFIG_CLASSES, PRESETS, Config, all_settings, preset
@@ -11,8 +11,6 @@ from tf_summ.models.network import AnyNetwork
 from tf_summ.models.pointer_generator import PointerGenerator
 from tf_summ.models.tracker import Tracker
 
-NetworkClass = TypeVar("NetworkClass", bound=type[AnyNetwork])
-
 NETWORKS: dict[str, type[AnyNetwork]] = {
     "pg": PointerGenerator,
     "cal": CAL,
@@ -21,7 +19,7 @@ NETWORKS: dict[str, type[AnyNetwork]] = {
 _TAKEN = frozenset([*NETWORKS, *PRESETS])
 
 
-def register(name: str, **settings: Any) -> Callable[[NetworkClass], NetworkClass]:
+def register[N: type[AnyNetwork]](name: str, **settings: Any) -> Callable[[N], N]:
     """A class decorator that adds a network, and a preset of the same name.
 
     Registering a name again replaces it, as running a notebook's cell again should.
@@ -36,7 +34,7 @@ def register(name: str, **settings: Any) -> Callable[[NetworkClass], NetworkClas
             f"of {', '.join(sorted(_TAKEN))}."
         )
 
-    def add(network: NetworkClass) -> NetworkClass:
+    def add(network: N) -> N:
         own = network.config_class.settings()
         if unknown := settings.keys() - own.keys():
             raise UserError(f"{name} has no setting named {min(unknown)}.")

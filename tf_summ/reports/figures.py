@@ -74,7 +74,7 @@ def copied_ngrams(copies: Copies) -> Figure:
         for each in copies.values()
     ]
     ticks = [*map(str, range(1, LONGEST)), f"{LONGEST}+"]
-    _bars(panel, ticks, [count / max(count.sum(), 1) for count in counts])
+    _bars(panel, ticks, [count / (count.sum() or 1) for count in counts])
     panel.set(xlabel="Words in the span", ylabel="% of copied spans")
     _legend(figure, list(copies), _palette(copies))
     return figure

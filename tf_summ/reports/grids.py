@@ -43,7 +43,9 @@ def markdown(grid: Grid) -> str:
         rows += [[_cell(cell, _markdown, "**%s**") for cell in row] for row in group]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * width for width in widths])
-    lines = (f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
+    lines = (
+        f"| {' | '.join(map(str.ljust, row, widths, strict=True))} |" for row in rows
+    )
     title = f"### {_markdown(grid.title)}"
     return "\n\n".join([title, "\n".join(lines), *map(_markdown, grid.notes)]) + "\n"
 

@@ -78,11 +78,12 @@ def _entry(number: int, entry: Entry, reference_lane: int) -> str:
     lanes = {reference_lane: entry.reference} if entry.reference else {}
     lanes |= enumerate(entry.summaries)
     facts = [[each.name, dict(each.scores), each.warnings] for each in entry.summaries]
+    summaries = "".join(_summary(lane, panel) for lane, panel in lanes.items())
     return (
         f'<section id="{number}" data-facts="{html.escape(json.dumps(facts))}">'
         f'<h2><a href="#{number}">{html.escape(entry.title)}</a></h2>'
         f'<p class="article">{"".join(_article(entry.article, lanes))}</p>'
-        f'<div class="summaries">{"".join(map(_summary, lanes, lanes.values()))}</div>'
+        f'<div class="summaries">{summaries}</div>'
         "</section>"
     )
 

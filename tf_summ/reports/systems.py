@@ -85,7 +85,7 @@ def load(
         log.warning("%s", warning)
     if any(folder.settings.get("demo") for folder in folders):
         warnings.append(f"(demo) {DEMO_NOTICE}")
-    systems = list(map(System, names, texts.summaries, texts.ids, folders))
+    systems = list(map(System, names, texts.summaries, texts.ids, folders, strict=True))
     return Outputs(systems, texts.references, texts.articles, warnings)
 
 

@@ -14,7 +14,7 @@ from tf_summ.scoring.sources import Documents, Key, Source
 def read_aligned(paths: Sequence[Path]) -> list[list[str]]:
     """The documents of a decode folder's parts, matched up, as tokens."""
     kinds = ("articles" if path.name == "articles" else "decoded" for path in paths)
-    found = list(map(sources.read, map(Source, paths, kinds)))
+    found = list(map(sources.read, map(Source, paths, kinds, strict=True)))
     _, rows = align(found)
     return [[text for (text,) in each] for each in normalize(found, rows)]
 

@@ -72,6 +72,6 @@ def table(
     if faithfulness:
         shares = (f"{percent(faithfulness[name]):.2f}" for name in rows)
         column = (cell.rjust(len(FAITHFULNESS) + 2) for cell in (FAITHFULNESS, *shares))
-        lines = list(map(str.__add__, lines, column))
+        lines = list(map(str.__add__, lines, column, strict=True))
         notes.append(FAITHFULNESS_NOTE)
     return "\n".join(lines + notes)

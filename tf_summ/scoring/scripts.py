@@ -45,7 +45,7 @@ def is_foreign(summary: str, references: References) -> bool:
 
 
 def count_foreign(summaries: Sequence[str], references: Sequence[References]) -> int:
-    return sum(map(is_foreign, summaries, references))
+    return sum(map(is_foreign, summaries, references, strict=True))
 
 
 def for_rouge(summary: str, references: References) -> list[str]:
