@@ -188,6 +188,7 @@ def test_safe_cuts(text, shortened):
         "he worked for days beside his friends -- many of them , wearing no mask .",
         "ann lee , 36 , and bob lund , 33 , of leeds , were in the high court today .",
         "ann lee , the face of the labour party , has attacked its new leader today .",
+        "the laws are lifted and all crimes , including murder , become legal .",
         # Quotations.
         "she said : “ we will sell the house in june , which is sad for us . ”",
     ],
@@ -222,6 +223,7 @@ def test_unsafe_cuts_are_not_made(text):
         ("ann left . a writ was served . sadly , that means bob will hide .", [1]),
         ("ann left . stakes mark the land . there are more near etna .", [1]),
         ("ann left . prices rose . there are more cars than people .", []),
+        ("ann left . sue came . “ farmers thank mary , ” she said .", [1]),
         ("ann left . a poll was held . six died in subsequent unrest .", [1]),
         ("ann left . ads are dull . users protested for that very reason .", [1]),
         ("ann left . war was called a crime . voters denied the claims .", [1]),

@@ -216,12 +216,13 @@ def _is_unbound(sentence: Sentence, pronouns: frozenset[str]) -> bool:
         if word in pronouns:
             if _FIXED_PHRASE.match(" ".join(words[index : index + 5])):
                 continue
-            # A speaker is not whom their own quotation calls "he".
+            # A speaker is not whom their own quotation calls "he", nor whom it names.
             quoted = sentence.quoted[index]
-            if quoted and pronouns is not IT:
-                earlier = [words[i] for i in range(index) if sentence.quoted[i]]
-            else:
-                earlier = words[:index]
+            earlier = [
+                words[i]
+                for i in range(index)
+                if sentence.quoted[i] == quoted or (quoted and pronouns is IT)
+            ]
             # In "the judge said he ...", it is as likely to be someone else.
             if lexicon.SPEECH.intersection(words[max(0, index - 2) : index]):
                 earlier = list(filter(lexicon.is_name, earlier))

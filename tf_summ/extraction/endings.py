@@ -83,16 +83,16 @@ def _is_detachable(kept: Sequence[str], tail: Sequence[str]) -> bool:
     """Whether the tail is a clause or phrase that only adds to what is kept."""
     mark, word = tail[0], tail[1]
     if mark == ",":
+        # In "... and acme, which runs it, apologised", the sentence goes on.
+        goes_on = any(
+            before == "," and (grammar.may_be_verb(after) or tag(after) == "VB")
+            for before, after in itertools.pairwise(tail)
+        )
         if word in RELATIVES:
             # In "it was ann who left", the clause is the point.
             is_cleft = any(
                 pair in (("it", "was"), ("it", "is"), ("it", "'s"))
                 for pair in itertools.pairwise(kept)
-            )
-            # In "... and acme, which runs it, apologised", the sentence goes on.
-            goes_on = any(
-                before == "," and grammar.may_be_verb(after)
-                for before, after in itertools.pairwise(tail)
             )
             return not (is_cleft or goes_on) and _has_no_main_verb(tail[1:], clauses=0)
         is_participle = tag(word) == "VBG" or (
@@ -101,7 +101,7 @@ def _is_detachable(kept: Sequence[str], tail: Sequence[str]) -> bool:
         if word == "with" or (is_participle and word not in _CIRCUMSTANCES):
             in_list = "including" in kept or not {"and", ","}.isdisjoint(tail[2:3])
             return (
-                not in_list
+                not (in_list or goes_on)
                 and NEGATIONS.isdisjoint(kept)
                 and _has_no_main_verb(tail[1:], clauses=0)
             )
