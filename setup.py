@@ -13,7 +13,6 @@ LIGHT = [
     "filelock>=3.30",
     "google-re2>=1.1.20240702",
     "markdown-it-py>=3",
-    "matplotlib>=3.10",
     "numpy>=2",
     "onnxruntime>=1.32",
     "openpyxl>=3.1",
@@ -23,7 +22,7 @@ LIGHT = [
     "selectolax>=1",
     "tqdm>=4.66",
 ]
-LARGE = ["huggingface_hub>=1", "pyarrow>=17", "scipy>=1.13"]
+LARGE = ["huggingface_hub>=1", "matplotlib>=3.10", "pyarrow>=17", "scipy>=1.13"]
 TENSORFLOW = [
     "keras>=3.16,<4",
     "numpy<2.6",  # TensorFlow 2.22 allows it, but then fails to import.

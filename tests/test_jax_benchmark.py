@@ -14,6 +14,8 @@ import tensorflow as tf
 from tf_summ.common import files
 
 BENCHMARKS = Path(__file__).parents[1] / "benchmarks"
+# From the default weights, any order of the same words ties, and rounding picks one.
+UNEQUAL_WORDS = {"trunc_norm_init_std": 0.3}
 
 
 def output(*args):
@@ -43,6 +45,7 @@ def assert_agreement(jobs):
 @pytest.mark.slow
 def test_jax_trains_and_decodes_as_tensorflow_does(run_in_jax, tf_summ, tiny):
     tiny |= {"model": "gcd", "batch_size": 12, "max_steps": 6, "precision": "float32"}
+    tiny |= UNEQUAL_WORDS
     jax_pack(**tiny)
     assert json.loads(run_in_jax())["steps"] == 6
     assert_agreement(jobs=1)
@@ -69,6 +72,7 @@ def test_jax_trains_and_decodes_as_tensorflow_does(run_in_jax, tf_summ, tiny):
 @pytest.mark.slow
 def test_jobs_run_side_by_side_and_start_coverage_late(run_in_jax, tiny):
     tiny |= {"model": "pgc", "max_steps": 6, "coverage_last_steps": 3}
+    tiny |= UNEQUAL_WORDS
     jax_pack(**tiny, precision="float32", seeds=2)
     assert len(run_in_jax("--lanes=2").splitlines()) == 2
     assert_agreement(jobs=2)

@@ -228,4 +228,5 @@ def test_the_light_install(tmp_path, source):
     assert "100.00" in scores
     assert "100.00" in run("env/bin/tf-summ-tables", "a.txt", "--reference=a.txt")
     assert "needs TensorFlow" in run("env/bin/tf-summ", "--mode=train", check=False)
+    assert "install matplotlib" in run("env/bin/tf-summ-figures", "a.txt", check=False)
     assert "pip install fastapi" in run("env/bin/tf-summ", "--mode=serve", check=False)

@@ -142,12 +142,10 @@ def test_a_control_is_named_by_its_runs_settings(tmp_path):
     ]
 
 
-@pytest.mark.parametrize(
-    ("name", "needed"), [("tables", ""), ("report", ""), ("figures", "matplotlib")]
-)
-def test_commands_start_without_needless_imports(name, needed):
+@pytest.mark.parametrize("name", ["tables", "report", "figures", "reproduce"])
+def test_commands_start_without_needless_imports(name):
     code = (
         f"import sys, tf_summ.cli.{name}_command;"
         "print(*{'tensorflow', 'matplotlib', 'scipy'} & sys.modules.keys(), end='')"
     )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == needed
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == ""

@@ -22,7 +22,7 @@ _DEFINE: dict[type, Callable[..., object]] = {
 # The modules that an install may lack, with what pip needs for them.
 _EXTRAS = {
     **dict.fromkeys(["fastapi", "uvicorn", "pydantic"], "fastapi uvicorn"),
-    **{name: name for name in ("pyarrow", "scipy", "huggingface_hub")},
+    **{name: name for name in ("matplotlib", "pyarrow", "scipy", "huggingface_hub")},
 }
 
 

@@ -34,8 +34,7 @@ class HasText(Protocol):
 
 
 def cores() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def pool(summarizer: Summarizer, workers: int) -> Executor:
@@ -66,13 +65,14 @@ def in_order[Item: HasText](
             group, future = waiting.popleft()
             yield from zip(group, future.result(), strict=True)
 
-    executor = pool(summarizer, workers)
+    executor = None  # Even an idle pool starts a process, so it waits until needed.
     try:
         for group in (_as_they_come if live else _in_groups)(items):
             texts, count = [item.text for item in group], count + len(group)
             if count <= FEW:
                 yield from zip(group, summarizer.explain(texts), strict=True)
             elif group:
+                executor = executor or pool(summarizer, workers)
                 waiting.append((group, executor.submit(explain, summarizer, texts)))
             yield from finished(2 * workers if group else 0)
         yield from finished(0)
@@ -81,7 +81,8 @@ def in_order[Item: HasText](
             "A worker was killed, perhaps for lack of memory; give fewer --workers."
         ) from error
     finally:
-        executor.shutdown(cancel_futures=True)
+        if executor:
+            executor.shutdown(cancel_futures=True)
 
 
 def _in_groups[Item: HasText](items: Iterable[Item]) -> Iterator[list[Item]]:

@@ -30,9 +30,8 @@ def token_rows(mask: tf.Tensor, fixed_shape: bool) -> tuple[tf.Tensor, tf.Tensor
     return tf.stack([rows // tf.shape(mask)[1], rows % tf.shape(mask)[1]], 1), real
 
 
-def rows_per_chunk(vocab_size: int, share: float) -> int:
-    """For a loss that can afford this `share` of MAX_LOGITS."""
-    return max(1, int(share * MAX_LOGITS) // vocab_size // ROW_BUCKET) * ROW_BUCKET
+def rows_per_chunk(vocab_size: int) -> int:
+    return max(1, MAX_LOGITS // vocab_size // ROW_BUCKET) * ROW_BUCKET
 
 
 def sum_in_chunks(

@@ -72,7 +72,10 @@ class WordSelector(Layer):
         uses = tracking.uses(first_places(text.ids, self.vocab_size), mask)
         known = [z, tf.math.log(tf.maximum(uses, 1)), tf.ones_like(z)]
         words = tf.tensordot(tf.stack(known, axis=-1), _FROM_Z, axes=1)
-        following = tf.concat([z[:, 1:], z[:, -1:]], axis=1)
+        # The last word has none after it, whether or not padding follows.
+        following = tf.concat(
+            [tf.where(mask[:, 1:], z[:, 1:], z[:, :-1]), z[:, -1:]], 1
+        )
         length = tf.zeros_like(z[:, 0]) + tf.math.log(USUAL_LENGTH)
         return Selection(z, words, tf.minimum(z, following) - 0.26, length)
 

@@ -51,9 +51,7 @@ def batch_losses(network: AnyNetwork, batch: Batch, training: bool = False) -> L
     if config.compiles_whole or tf.executing_eagerly():
         objective, terms = summed(features, tokens)
     else:
-        # The suppression loss holds more arrays of the logits' size at once.
-        share = 0.6 if config.suppression_weight else 1.0
-        rows = chunking.rows_per_chunk(network.vocab_size, share)
+        rows = chunking.rows_per_chunk(network.vocab_size)
         weights = [weight.value for weight in network.mixture.trainable_weights]
         objective, terms = chunking.sum_in_chunks(
             summed, weights, features, tokens, rows
@@ -74,7 +72,12 @@ def _token_losses(
     article = tf.gather(batch.article.ids, tokens.example)
     target = tokens.target[:, None]
     softmax = mixture.softmax(features)
-    p_vocab = softmax.at(tf.concat([target, article], 1) if suppresses else target)
+    if suppresses:
+        p_vocab, uncopied = softmax.at_and_sum_of_logs(
+            tf.concat([target, article], 1), features.p_gen, mixture.floor
+        )
+    else:
+        p_vocab = softmax.at(target)
     pointed = tf.where(article == target, features.attention, 0.0)
     copied = tf.reduce_sum(pointed, axis=1, keepdims=True)
     log_p = mixture.log_prob(features.p_gen, p_vocab[:, :1], copied)[:, 0]
@@ -82,7 +85,7 @@ def _token_losses(
     if suppresses:
         own = Counts(*(tf.gather(x, tokens.example) for x in counts))
         losses["suppression_loss"] = suppression_loss(
-            mixture, features, softmax, p_vocab[:, 1:], log_p, own
+            mixture, features, uncopied, p_vocab[:, 1:], log_p, own
         )
     return losses
 

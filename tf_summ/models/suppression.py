@@ -11,7 +11,6 @@ import tensorflow as tf
 
 from tf_summ.data.batcher import Batch
 from tf_summ.kernels.indexing import add_at, first_places
-from tf_summ.kernels.softmax import Softmax
 from tf_summ.layers.output import Features, PointerMixture
 
 
@@ -36,7 +35,7 @@ class Counts(NamedTuple):
 def suppression_loss(
     mixture: PointerMixture,
     features: Features,
-    softmax: Softmax,
+    uncopied: tf.Tensor,
     p_vocab: tf.Tensor,
     log_p_target: tf.Tensor,
     counts: Counts,
@@ -46,12 +45,11 @@ def suppression_loss(
     Args:
         mixture: The output layer.
         features: Leading axis [rows].
-        softmax: Over the vocabulary, for those features.
-        p_vocab: That softmax at the article's words, [rows, src_len].
+        uncopied: Σ log P over the vocabulary, were no word copied, [rows].
+        p_vocab: The vocabulary's softmax at the article's words, [rows, src_len].
         log_p_target: log P of the right word, [rows].
         counts: Of each row's example.
     """
-    uncopied = softmax.sum_of_logs(features.p_gen, mixture.floor)
     uncopied += counts.oovs * tf.math.log(mixture.floor)
     # A word's attention is gathered at its first position; the others add nothing.
     copied = add_at(tf.zeros_like(p_vocab), counts.first, features.attention)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from tf_summ.extraction import lexicon
 
 NOTICE = "The model is for English, and this text is not"
-_SAMPLE = 5000  # Characters.
+_SAMPLE = 2000  # Characters.
 _FEWEST_WORDS = 6
 
 

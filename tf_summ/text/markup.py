@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborNode
 
+_CONTROL = re.compile(
+    r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
 # Terminal sequences go whole, so that none of their letters is left in a word.
 _CONTROLS = re.compile(
     r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]"
     r"|\x1b[\]PX^_][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\)"
-    r"|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+    rf"|{_CONTROL.pattern}"
 )
 _HTML = re.compile(
     r"<!doctype html|</(?:html|body|div|p|li|h[1-6]|article|a|b|i|em|strong|span)>"
@@ -45,12 +48,15 @@ _BLOCKS = "p, div, ul, ol, li, blockquote, section, article, tr, td, th, dd, dt,
 
 def without_controls(text: str) -> str:
     """Tabs and line ends stay."""
-    return _CONTROLS.sub("", text)
+    return _CONTROLS.sub("", text) if _CONTROL.search(text) else text
 
 
 def prose(text: str) -> str:
     """Plain text comes back as it is. Markup gives paragraphs, less its headings."""
     text = without_controls(text)
+    # Looking for one character is ten times as fast as looking for any markup.
+    if not any(character in text for character in "#`=<>]*_&"):
+        return text
     is_markdown = _MARKDOWN.search(text) and not text.lstrip().startswith("<")
     if is_markdown:
         # Most texts have no markup, so these libraries load only when they are needed.
