@@ -110,7 +110,9 @@ def test_equals_a_plain_search_on_random_probabilities(words, settings):
         assert tokens == expected[0]
 
 
-@pytest.mark.parametrize("model", ["gcd", "gcdc", "cal"])
+@pytest.mark.parametrize(
+    "model", ["gcd", "gcdc", pytest.param("cal", marks=pytest.mark.slow)]
+)
 def test_decoding_equals_the_equations_in_any_batch(model):
     network = toys.network(model, min_dec_steps=5, max_summary_steps=9)
     decode = Decoder(network, toys.VOCAB)

@@ -113,9 +113,9 @@ def test_weights_that_are_not_finite_are_never_saved(store):
     ("name", "given"),
     [
         ("v1_gcdc", {}),
-        ("v1_cal", {}),
+        pytest.param("v1_cal", {}, marks=pytest.mark.slow),
         pytest.param("v1_cal", {"model": "cal"}, marks=pytest.mark.slow),
-        ("v1_best", {}),
+        pytest.param("v1_best", {}, marks=pytest.mark.slow),
         pytest.param("v1_best", {"model": "best"}, marks=pytest.mark.slow),
     ],
 )

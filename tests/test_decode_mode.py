@@ -87,6 +87,7 @@ def test_an_unfinished_folder_is_resumed_but_never_mixed(tf_summ, call, chunks):
     assert len(files.read_rows(summaries)) == 6
 
 
+@pytest.mark.slow
 def test_without_perl_a_second_decode_gives_the_same_files(tf_summ, monkeypatch):
     tf_summ("decode", **SHORT)
     first = contents(FOLDER)
@@ -131,6 +132,7 @@ def test_attention_is_saved_for_the_viewer_with_text_kept_as_text(tf_summ):
     )
 
 
+@pytest.mark.slow
 def test_the_watching_decode_goes_round_the_data(tf_summ, monkeypatch):
     write, calls = attention_file.write, []
 

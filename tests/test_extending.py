@@ -32,9 +32,8 @@ def _registry():
     forget_extensions()
 
 
-@pytest.mark.parametrize(
-    "model", ["gcdc", pytest.param("cal", marks=slow), pytest.param("best", marks=slow)]
-)
+@pytest.mark.parametrize("model", ["gcdc", "cal", "best"])
+@pytest.mark.slow
 def test_our_networks_keep_the_contract_on_the_fast_path(model, caplog):
     with caplog.at_level("INFO"):
         check_network(model)
@@ -47,6 +46,7 @@ def test_the_example_is_short_and_keeps_the_contract():
     check_network("bilinear")
 
 
+@pytest.mark.slow
 def test_the_example_trains_resumes_decodes_and_is_in_the_tables(tf_summ, call, tiny):
     own = {"extension": EXAMPLE}
     tf_summ("train", model="bilinear", temperature=2, max_steps=5, **own, **tiny)

@@ -55,8 +55,9 @@ def test_compiling_whole_changes_neither_training_nor_search(model):
 
 @pytest.mark.parametrize(
     ("model", "parts", "xla"),
-    [("seq2seq", 3, "kernels"), pytest.param("pg", 5, "whole", marks=pytest.mark.slow)],
+    [("seq2seq", 3, "kernels"), ("pg", 5, "whole")],
 )
+@pytest.mark.slow
 def test_accumulation_gives_the_whole_batchs_update(model, parts, xla):
     """The parts are unequal, and one of five holds nothing but a filler."""
     in_parts = trained(model, accumulation_steps=parts, xla=xla)
@@ -89,6 +90,7 @@ def test_only_products_are_in_half_precision(precision, error):
     assert ops - {"Identity", "StopGradient"} == {"BatchMatMulV3"}
 
 
+@pytest.mark.slow
 def test_an_overflow_skips_the_update_and_halves_the_scale():
     network = toys.network("pg", precision="mixed_float16")
     step, batch = TrainStep(network), toys.batch(network)

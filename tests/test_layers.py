@@ -69,6 +69,7 @@ class Someones(keras.Model):
 IDS = np.random.default_rng(0).integers(1, 9, (16, 4), np.int32)
 
 
+@pytest.mark.slow
 def test_the_layers_train_under_fit_and_are_saved_with_the_model(tmp_path):
     keras.utils.set_random_seed(0)
     model = Someones()

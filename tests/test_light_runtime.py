@@ -84,6 +84,7 @@ def test_a_stored_run_is_converted_once_and_again_if_that_is_damaged(call):
 
 
 @pytest.mark.usefixtures("fake_step")
+@pytest.mark.slow
 def test_training_and_export_leave_a_portable_model(tf_summ, tiny):
     tf_summ("train", model="best", max_steps=1, select_by="loss", **tiny)
     assert not loads_tensorflow("log/best")

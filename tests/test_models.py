@@ -233,13 +233,15 @@ def test_losses_depend_on_neither_padding_nor_neighbours(model):
     assert evaluate(halves) == pytest.approx(evaluate([whole]), rel=1e-5)
 
 
-@pytest.mark.parametrize("bias", [-200, pytest.param(200, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("bias", [-200, 200])
+@pytest.mark.slow
 def test_a_saturated_p_gen_gives_no_nan(bias):
     network = toys.network("pg", suppression_weight=0.5)
     network.w_gen.bias.assign([bias])
     assert np.isfinite(list(TrainStep(network)(toys.batch(network)).values())).all()
 
 
+@pytest.mark.slow
 def test_update_clips_by_the_global_norm():
     network = toys.network("gcd", max_grad_norm=0.05, lr=0.5)
     step, batch, before = (
@@ -270,6 +272,7 @@ def test_adams_state_is_stored_under_the_right_names():
         assert_allclose(slots[f"{name}/Adam_1"], 0.001 * g**2, rtol=1e-3, atol=1e-9)
 
 
+@pytest.mark.slow
 def test_a_step_also_runs_eagerly():
     network = toys.network("gcdc")
     assert "Every gradient is finite" in TrainStep(network).first_non_finite(

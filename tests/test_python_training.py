@@ -21,6 +21,7 @@ from tf_summ.testing import toys
 EMBEDDING = "seq2seq/embedding/embedding"
 
 
+@pytest.mark.slow
 def test_a_run_from_python_evaluates_decodes_and_summarises(tf_summ, tiny):
     first, second = Vocab.load(tiny["data_path"].parent / "vocab").words[4:6]
     Path("vectors.txt").write_text(f"{first} 1 2 3\n{second} 4 5 6\nunknown 7 8 9\n")
@@ -70,6 +71,7 @@ def test_mistakes(call, tiny, flags, error, message):
 
 
 @pytest.mark.parametrize("model", ["gcd", "cal", "best"])
+@pytest.mark.slow
 def test_dropout_is_on_in_training_alone(model):
     plain, dropping = (toys.network(model, dropout=rate) for rate in (0.0, 0.5))
     batch = toys.batch(plain)

@@ -166,6 +166,7 @@ def test_any_text_gives_a_clean_summary_no_longer_than_itself(shipped, anything)
     assert not re.search(r"[\x00-\x1f]", found)
 
 
+@pytest.mark.slow
 def test_the_export_gives_whole_sentences_of_the_article(tf_summ):
     tf_summ("export", export_dir="model")
     code = """

@@ -81,7 +81,7 @@ def test_prose_gets_the_models_tokens(name):
 def test_every_form_gives_the_same_tables_and_copying(
     call, monkeypatch, sentences, separator
 ):
-    monkeypatch.setattr(figures_command.figures, "save", lambda *_: None)
+    monkeypatch.setattr("tf_summ.reports.figures.save", lambda *_: None)
     Path("reference").write_text(" ".join(TOKENS[:3]))
 
     def results(lines, between):

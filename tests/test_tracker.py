@@ -186,6 +186,7 @@ def test_losses_agree_with_the_equations(network):
     assert found == pytest.approx(expected, rel=1e-5)
 
 
+@pytest.mark.slow
 def test_gradients_agree_with_finite_differences(network):
     step, w = TrainStep(network), reference.weights_of(network)
     batch = toys.batch(network, PAIRS)

@@ -70,9 +70,8 @@ def test_a_run_leaves_its_files_and_ends_by_itself(tf_summ, tiny):
     )
 
 
-@pytest.mark.parametrize(
-    ("model", "dropout"), [("pg", 0.3), pytest.param("cal", 0, marks=pytest.mark.slow)]
-)
+@pytest.mark.parametrize(("model", "dropout"), [("pg", 0.3), ("cal", 0)])
+@pytest.mark.slow
 def test_an_interrupted_run_reaches_the_same_weights(
     tf_summ, tiny, monkeypatch, model, dropout
 ):

@@ -54,6 +54,7 @@ def test_cal_chooses_a_weight_an_epoch_and_a_penalty(call, tiny, trials):
     assert not trials
 
 
+@pytest.mark.slow
 def test_gcd_chooses_an_epoch_by_loss_and_then_a_beam(call, tiny, trials):
     out = call(
         main_command.tune,

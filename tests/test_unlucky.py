@@ -53,6 +53,7 @@ def capped(*args, **environment):
         ("--mode=summarize --input=huge.txt", "over 1,000,000 characters"),
     ],
 )
+@pytest.mark.slow
 def test_limits_hold_under_a_memory_cap(tf_summ, flags, message):
     Path("huge.bin").write_bytes(struct.pack("<q", 2**60))
     with Path("huge.txt").open("w") as file:
@@ -89,6 +90,7 @@ print(Vocab.load(Path("vocab")).to_ids(["2\\xa01/2", "caf\\xe9"]))
     assert "skipped 1 lines" in result.stderr
 
 
+@pytest.mark.slow
 def test_a_story_needs_no_java_and_may_end_a_line_in_a_quote(tf_summ):
     Path("a.story").write_text("He said “no”\n\n@highlight\n\nHe refused", "utf-8")
     args = ["-m", "data_prep", "--input=a.story", "--split=test"]
