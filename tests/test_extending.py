@@ -18,7 +18,6 @@ from tf_summ.models.registry import NETWORKS
 from tf_summ.testing import check_network, contract, toys
 
 EXAMPLE = Path(__file__).parents[1] / "examples/bilinear_attention.py"
-slow = pytest.mark.slow
 
 
 def forget_extensions():
@@ -146,7 +145,7 @@ def test_a_network_comes_back_from_a_keras_file(tmp_path, model):
     assert_allclose(copy(inputs), p)
 
 
-@slow
+@pytest.mark.slow
 def test_a_network_trains_under_fit():
     network = toys.network("gcd")
     batch = toys.batch(network)
