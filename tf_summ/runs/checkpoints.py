@@ -85,16 +85,19 @@ class Checkpoint:
                 variable.assign(value.reshape(variable.shape))
 
 
-def _tensors(variables: Variables, prefix: Path) -> dict[str, np.ndarray]:
+def _tensors(variables: Variables, prefix: Path) -> dict[str, Any]:
+    """They share the variables' memory, where arrays would be copies."""
+    import tensorflow as tf
+
     tensors = {}
     for name, variable in variables.items():
-        tensors[name] = value = np.asarray(variable.numpy())
-        if not np.isfinite(value).all():
+        tensors[name] = value = tf.convert_to_tensor(variable)
+        if not np.isfinite(value.numpy()).all():
             raise UserError(
                 f"{name} is not finite, so {prefix} is not saved; lower --lr."
             )
         if name.startswith(CONVOLUTIONS):
-            tensors[name] = value.reshape([*[1] * (4 - value.ndim), *value.shape])
+            tensors[name] = tf.reshape(value, [*[1] * (4 - value.ndim), *value.shape])
     return tensors
 
 
