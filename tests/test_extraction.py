@@ -273,6 +273,18 @@ def test_captions_feeds_and_fragments_are_not_quoted(scrap):
     assert summary(f"{lead} {scrap} the crew lived .", scrap, sentences=1) != [scrap]
 
 
+@pytest.mark.parametrize(
+    "news",
+    [
+        "because of the storm , the airline cancelled all flights .",
+        "the who declared a global emergency on monday .",
+        "while in paris , bob lund met the president .",
+    ],
+)
+def test_a_sentence_with_one_verb_is_no_fragment(news):
+    assert summary(f"prices rose in may . {news}", news, sentences=1) == [news]
+
+
 def test_live_commentary_is_not_quoted():
     feed = "ollie watkins wins a free kick in the defensive half ."
     text = f"leeds beat hull on monday . match ends , leeds 1 , hull 0 . {feed}"

@@ -6,11 +6,14 @@ import shutil
 import pytest
 
 from tf_summ.cli import reproduce_command
+from tf_summ.common.errors import UserError
 from tf_summ.config import PRESETS, preset
 from tf_summ.reports import published
 from tf_summ.reports.rouge import Estimate
 from tf_summ.studies import protocol, results
 from tf_summ.studies.protocol import Claim, Study, System
+from tf_summ.studies.running import Runner
+from tf_summ.training.selection import Grid
 
 
 @pytest.fixture
@@ -102,7 +105,11 @@ def test_results_stand_beside_the_published_gain(tmp_path):
 
 @pytest.mark.parametrize(
     ("flag", "message"),
-    [("--model=cal", "sets --model itself"), ("--seeds=0", "at least 1")],
+    [
+        ("--model=cal", "sets --model itself"),
+        ("--seeds=0", "at least 1"),
+        ("--length_penalties=17", "at most 10"),
+    ],
 )
 def test_bad_flags_are_refused(reproduce, flag, message):
     status, out, _, err = reproduce(flag)
@@ -174,3 +181,25 @@ def test_the_protocol_runs_and_resumes(reproduce, monkeypatch):
     status, _, _, err = reproduce(lr=0.5)
     assert status == 1
     assert "has lr=0.15, not 0.5" in err
+    status, _, _, err = reproduce("--dry_run", accumulation_steps=2)
+    assert status == 0, err
+
+
+def runner(chunks, out, weights=(), **flags):
+    grid = Grid(weights, [1.0], [3], [])
+    return Runner(protocol.PAPERS, chunks, out, flags, [1], grid)
+
+
+def test_a_flag_that_is_left_out_on_resuming_is_refused(tmp_path, chunks):
+    runner(chunks, tmp_path, recipe="quick").jobs[0].run.save()
+    with pytest.raises(UserError, match="has recipe=quick, not paper"):
+        runner(chunks, tmp_path)
+
+
+def test_flags_leave_the_controls_alone(tmp_path, chunks):
+    flags = {"suppression_weight": 0.3, "coverage_from_step": 1, "epochs": 1}
+    jobs = runner(chunks, tmp_path, weights=[0.1, 0.2], **flags).jobs
+    assert {j.model for j in jobs if j.run.config.suppression_weight} == {"cl", "cal"}
+    covered = {j.model for j in jobs if j.run.config.coverage}
+    assert covered == {"pgc", "gcdc", "c", "ca", "cl", "cal"}
+    assert {j.model for j in jobs if j.steps_left == 2 * j.steps} == {"cl", "cal"}

@@ -169,19 +169,24 @@ def _tune(arguments: Arguments) -> None:
     if settled and "suppression_weights" not in given:
         values = values._replace(suppression_weights=())
     with hardware.used(given):
-        tables, chosen = tuning.tune(run, values, given.get("val_examples", 0))
+        tables, chosen = tuning.tune(run, values, given.get("val_examples"))
         print(tables)
         operations.make_portable(chosen)
 
 
 def grid(arguments: Arguments) -> Grid:
     """The values that a command's flags ask it to choose among."""
-    return Grid(
+    found = Grid(
         _numbers(arguments, "suppression_weights", float),
         _numbers(arguments, "length_penalties", float),
         _numbers(arguments, "beam_sizes", int),
         _numbers(arguments, "lead_bonuses", float),
     )
+    names = ("suppression_weight", "length_penalty", "beam_size", "lead_bonus")
+    for name, values in zip(names, found, strict=True):
+        for value in values:  # Better refused now than after days of training.
+            check({name: value})
+    return found
 
 
 def _numbers(arguments: Arguments, name: str, kind: type) -> list[Any]:

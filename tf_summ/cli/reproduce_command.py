@@ -64,12 +64,13 @@ def _reproduce(arguments: Arguments) -> None:
 
     folders = defaultdict(list)
     with hardware.used(flags):
-        runner = running.Runner(study, data, out, flags, range(1, values["seeds"] + 1))
+        seeds = range(1, values["seeds"] + 1)
+        runner = running.Runner(study, data, out, flags, seeds, grid)
         print(grids.markdown(cost.estimate(runner.jobs, runner.corpus)), flush=True)
         if values["dry_run"]:
             return
         for job in runner.jobs:
-            for name, folder in runner.finish(job, grid):
+            for name, folder in runner.finish(job):
                 folders[name].append(folder)
     _write(study, {name: folders[name] for name in study.systems}, out, values["study"])
 

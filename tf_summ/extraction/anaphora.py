@@ -87,6 +87,7 @@ _CHARGES = word_set("charge charges charged count counts")
 _FIXED_PHRASE = re.compile(
     r"(?:this|these) (?:year|month|week|weekend|season|summer|winter|spring|autumn|fall"
     r"|morning|afternoon|evening|days|paper|work|study|is the \S* ?moment)\b|such as"
+    r"|because of (?!this|that)"
     r"|those (?:who|with|in)\b|there (?:is|are|was|were|has|have|had|will|'s)\b"
     r"|(?:later|earlier) (?:this|today)|(?:first|second) (?:minister|lady|world)"
     r"|it (?:\S+ ){0,3}(?:believed|thought|understood|emerged|unclear|clear|known"

@@ -1,5 +1,6 @@
 """Just enough grammar to tell a whole clause from a part of one."""
 
+import itertools
 from collections.abc import Sequence
 
 from tf_summ.extraction import lexicon
@@ -68,7 +69,14 @@ def is_fragment(words: Sequence[str]) -> bool:
         return True
     opening = words[: verbs[0]]
     compares = list(opening[-2:-1]) == ["than"] and opening[-1] in _SUBJECTS
-    return compares or not _OPENS_CLAUSE.isdisjoint(opening)
+    # Not "while in paris , he met", "because of rain" or "the who declared".
+    clause = list(itertools.takewhile(",".__ne__, opening[::-1]))[::-1]
+    return compares or any(
+        word in _OPENS_CLAUSE and before != "the" and after != "of"
+        for before, word, after in zip(
+            ["", *clause], clause, [*clause[1:], ""], strict=False
+        )
+    )
 
 
 def is_finite_verb(words: Sequence[str], index: int) -> bool:

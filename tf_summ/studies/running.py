@@ -11,7 +11,7 @@ from tf_summ.config import Config, Flags, all_settings, differences, preset
 from tf_summ.config.groups import HardwareSettings
 from tf_summ.data.corpus import Corpus
 from tf_summ.runs import paths, settings
-from tf_summ.runs.run import Run
+from tf_summ.runs.run import Run, RunFolder
 from tf_summ.scoring.folder import DecodeFolder
 from tf_summ.studies.protocol import Study, System
 from tf_summ.training import loop, schedule, tuning
@@ -22,19 +22,29 @@ from tf_summ.training.selection import Grid, best_step
 COVERAGE_SHARE = 0.2
 
 
+# These may change when a study is resumed, as its results do not depend on them.
+_FREE = {
+    *("data_path", "val_path", "demo", "keep_epochs"),
+    *("accumulation_steps", "save_every_steps", "log_every_steps"),
+}
+
+
 class Job(NamedTuple):
     """One model of a study, with one seed."""
 
     model: str
     run: Run
     steps: int
+    grid: Grid
 
     @property
     def steps_left(self) -> int:
+        """Over the runs of all its suppression weights."""
         if self.came_without_weights:
             return 0
-        point = self.run.folder.resume_point()
-        return max(0, self.steps - (point.step if point else 0))
+        runs = tuning.runs(self.run, self.grid.suppression_weights)
+        points = (run.folder.resume_point() for run in runs)
+        return sum(max(0, self.steps - (p.step if p else 0)) for p in points)
 
     @property
     def came_without_weights(self) -> bool:
@@ -45,10 +55,16 @@ class Job(NamedTuple):
 
 class Runner:
     def __init__(
-        self, study: Study, data: Path, out: Path, flags: Flags, seeds: Sequence[int]
+        self,
+        study: Study,
+        data: Path,
+        out: Path,
+        flags: Flags,
+        seeds: Sequence[int],
+        grid: Grid,
     ) -> None:
         """`flags` go to every model that has such a setting."""
-        self.study = study
+        self.study, self._out = study, out
         self._flags = {**flags, "data_path": str(data), "log_root": str(out)}
         self._hardware = {
             n: flags[n] for n in flags.keys() & HardwareSettings.settings()
@@ -61,41 +77,30 @@ class Runner:
         limit = first.config.max_examples
         self.corpus = Corpus.open(first.train_path, "data_path", first.vocab, limit)
         self.decoded = Corpus.open(self._decoded_path, "data_path", first.vocab)
-        self.jobs = [self._job(model, s) for s in seeds for model in study.models]
+        self.jobs = [self._job(model, s, grid) for s in seeds for model in study.models]
 
     def _flags_of(self, model: str, seed: int) -> Flags:
         name = model.partition("-")[0]
-        foreign = all_settings().keys() - preset(name).settings().keys()
-        if not preset(name).coverage_last_steps:
-            foreign.add("coverage_last_steps")
-        flags = {n: value for n, value in self._flags.items() if n not in foreign}
         own = {"model": name, "exp_name": f"{model}-{seed}", "seed": seed}
+        foreign = _foreign_settings(preset(name))
+        flags = {n: value for n, value in self._flags.items() if n not in foreign}
         return {"keep_epochs": True, **flags, **self.study.models[model], **own}
 
-    def _job(self, model: str, seed: int) -> Job:
+    def _job(self, model: str, seed: int, grid: Grid) -> Job:
         flags = self._flags_of(model, seed)
-        config = settings.for_training(flags).config
+        # What the flags alone ask for. A run that exists would fill in its own.
+        config = settings.for_training({**flags, "exp_name": ".new"}).config
         steps = schedule.last_step(config, schedule.Position(), len(self.corpus))
-        late = preset(config.model).coverage_last_steps
-        if late and "coverage_last_steps" not in flags:
-            late = min(late, max(1, round(COVERAGE_SHARE * steps)))
-            flags = {**flags, "coverage_last_steps": late}
-        job = Job(model, settings.for_training(flags), steps)
-        self._refuse_other_settings(job)
-        return job
+        if config.coverage_last_steps and "coverage_last_steps" not in flags:
+            late = min(config.coverage_last_steps, round(COVERAGE_SHARE * steps))
+            config = config.replace(coverage_last_steps=max(1, late))
+            flags = {**flags, "coverage_last_steps": config.coverage_last_steps}
+        _refuse_other_settings(RunFolder(self._out / flags["exp_name"]), config)
+        if not config.suppression_weight:
+            grid = grid._replace(suppression_weights=())
+        return Job(model, settings.for_training(flags), steps, grid)
 
-    def _refuse_other_settings(self, job: Job) -> None:
-        """A study that is resumed with other flags would mix two experiments."""
-        saved, now = job.run.folder.saved_settings(), job.run.config.saved()
-        free = {"data_path", "val_path", "keep_epochs", "demo"}
-        if saved and (changed := set(differences(saved, now)) - free):
-            name = min(changed)
-            raise UserError(
-                f"{job.run.folder.path} has {name}={saved.get(name)}, not "
-                f"{now.get(name)}; give the study's first flags, or another folder."
-            )
-
-    def finish(self, job: Job, grid: Grid) -> Iterator[tuple[str, Path]]:
+    def finish(self, job: Job) -> Iterator[tuple[str, Path]]:
         """The name and the decode folder of each system that uses this model."""
         systems = {n: s for n, s in self.study.systems.items() if s.model == job.model}
         if job.came_without_weights:
@@ -105,9 +110,7 @@ class Runner:
         if job.run.config.select_by == "loss":  # See et al. tune nothing.
             loop.train(job.run)
         else:
-            if not job.run.config.suppression_weight:
-                grid = grid._replace(suppression_weights=())
-            choice = tuning.choose(job.run, grid, self._flags.get("val_examples", 0))
+            choice = tuning.choose(job.run, job.grid, self._flags.get("val_examples"))
             files.write_text(job.run.folder.path / "selection.md", choice.tables + "\n")
         for name, system in systems.items():
             flags: dict[str, Any] = paths.as_flags(job.run.folder.path)
@@ -144,3 +147,26 @@ class Runner:
                 "away to train it here."
             )
         return by_step[best_step(rows, system.select_by or config.select_by)]
+
+
+def _foreign_settings(model: Config) -> set[str]:
+    """Those that a preset lacks, or that would turn a control into its rival."""
+    foreign = all_settings().keys() - model.settings().keys()
+    if not model.suppression_weight:
+        foreign.add("suppression_weight")
+    if not model.coverage:
+        foreign |= {"coverage", "coverage_from_step"}
+    if not model.coverage_last_steps:
+        foreign.add("coverage_last_steps")
+    return foreign
+
+
+def _refuse_other_settings(folder: RunFolder, config: Config) -> None:
+    """A study that is resumed with other flags would mix two experiments."""
+    saved, now = folder.saved_settings(), config.saved()
+    if saved and (changed := [n for n in differences(now, saved) if n not in _FREE]):
+        name = changed[0]
+        raise UserError(
+            f"{folder.path} has {name}={saved.get(name)}, not {now.get(name)}; give "
+            "the study's first flags, or another folder."
+        )

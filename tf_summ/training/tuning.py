@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from tf_summ.common import files
 from tf_summ.common.errors import UserError
-from tf_summ.config import Config, check, differences
+from tf_summ.config import RECIPES, Config, differences
 from tf_summ.data.batcher import Batcher
 from tf_summ.data.corpus import Corpus
 from tf_summ.decoding import searches
@@ -49,7 +49,7 @@ class Choice(NamedTuple):
         return _best(self.epochs, select_by)
 
 
-def tune(base: Run, grid: Grid, val_examples: int) -> tuple[str, Run]:
+def tune(base: Run, grid: Grid, val_examples: int | None) -> tuple[str, Run]:
     """Makes the choice a run's default, and gives the tables and that run."""
     choice = choose(base, grid, val_examples)
     weights = choice.weights_by(base.config.select_by)
@@ -62,7 +62,7 @@ def tune(base: Run, grid: Grid, val_examples: int) -> tuple[str, Run]:
     return f"{choice.tables}\n{outcome}", weights.run
 
 
-def choose(base: Run, grid: Grid, val_examples: int) -> Choice:
+def choose(base: Run, grid: Grid, val_examples: int | None) -> Choice:
     """Trains what is missing, and tries its weights and its rules of search."""
     if not base.val_path:
         raise UserError("Tuning needs validation data; give --val_path.")
@@ -72,17 +72,17 @@ def choose(base: Run, grid: Grid, val_examples: int) -> Choice:
         name, values = "lead_bonus", grid.lead_bonuses
     elif base.config.length_norm == "wu":
         name, values = "length_penalty", grid.length_penalties
-    for value in values:  # Better refused now than after days of training.
-        check({name: value})
-    runs = list(_runs(base, grid.suppression_weights))
-    for run in runs:
+    rivals = list(runs(base, grid.suppression_weights))
+    for run in rivals:
         loop.train(run)
-    measure = _Measure(runs[0], val_examples)
+    if val_examples is None:  # The papers use all of the validation data.
+        val_examples = RECIPES[base.config.recipe].get("val_examples", 0)
+    measure = _Measure(rivals[0], val_examples)
 
     select_by = base.config.select_by
     epochs = [
         measure(run, checkpoint, validation.for_selection(run.config))
-        for run in runs
+        for run in rivals
         for checkpoint in _candidates(run)
     ]
     weights = _best(epochs, select_by)
@@ -104,7 +104,7 @@ def choose(base: Run, grid: Grid, val_examples: int) -> Choice:
     return Choice(epochs, {name: getattr(choice.config, name)}, tables)
 
 
-def _runs(base: Run, suppression_weights: Sequence[float]) -> Iterator[Run]:
+def runs(base: Run, suppression_weights: Sequence[float]) -> Iterator[Run]:
     """The run itself serves for its own weight; the others stand beside it."""
     for weight in suppression_weights or [base.config.suppression_weight]:
         path = base.folder.path
