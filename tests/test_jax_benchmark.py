@@ -14,8 +14,9 @@ import tensorflow as tf
 from tf_summ.common import files
 
 BENCHMARKS = Path(__file__).parents[1] / "benchmarks"
-# From the default weights, any order of the same words ties, and rounding picks one.
-UNEQUAL_WORDS = {"trunc_norm_init_std": 0.3}
+# From the default weights, or once the state has settled in a long summary, any order
+# of the same words ties, and rounding picks one.
+UNEQUAL_WORDS = {"trunc_norm_init_std": 0.3, "min_dec_steps": 6, "max_summary_steps": 8}
 
 
 def output(*args):
