@@ -113,7 +113,7 @@ PAPERS = Study(
 
 _VARIANTS: dict[str, dict[str, Any]] = {
     "cal": {},
-    **{f"cal-{name}": {"activation": name} for name in ("sigmoid", "tanh", "relu")},
+    **{f"cal-{name}": {"activation": name} for name in ("tanh", "relu")},
     "cal-sum": {"activation": "tanh", "pointer_layers": "sum"},
     "cal-oovs": {"suppression_oovs": "summary"},
     "c": {},
@@ -125,11 +125,14 @@ OPEN_POINTS = Study(
     systems={
         **{name: System(name) for name in _VARIANTS},
         "cal-noise": System("cal", search={"noise_at_decode": True}),
+        "cal-penalty": System("cal", search={"length_penalty": 1.5}),
         "c-noise": System("c", search={"noise_at_decode": True}),
     },
     claims=[
-        Claim("tanh beats sigmoid", "cal-tanh", "cal-sigmoid"),
-        Claim("ReLU beats sigmoid", "cal-relu", "cal-sigmoid"),
+        Claim("C-A-L beats C", "cal", "c"),
+        Claim("A length penalty of 1.5 helps", "cal-penalty", "cal"),
+        Claim("tanh beats sigmoid", "cal-tanh", "cal"),
+        Claim("ReLU beats sigmoid", "cal-relu", "cal"),
         Claim("Summing the layers' pointers helps", "cal-sum", "cal-tanh"),
         Claim("Counting the summary's unknown words helps", "cal-oovs", "cal"),
         Claim("C is better without a decoder context", "c-none", "c"),
