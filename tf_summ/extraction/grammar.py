@@ -1,6 +1,5 @@
 """Just enough grammar to tell a whole clause from a part of one."""
 
-import itertools
 from collections.abc import Sequence
 
 from tf_summ.extraction import lexicon
@@ -65,18 +64,20 @@ def is_fragment(words: Sequence[str]) -> bool:
                 verbs.append(index)
             if len(verbs) > 1:
                 return False
-    if not verbs:
+    return not verbs or _is_in_dependent_clause(words, verbs[0])
+
+
+def _is_in_dependent_clause(words: Sequence[str], verb: int) -> bool:
+    """Not so in "while in paris , he met", "because of rain" or "the who declared"."""
+    if verb > 1 and words[verb - 2] == "than" and words[verb - 1] in _SUBJECTS:
         return True
-    opening = words[: verbs[0]]
-    compares = list(opening[-2:-1]) == ["than"] and opening[-1] in _SUBJECTS
-    # Not "while in paris , he met", "because of rain" or "the who declared".
-    clause = list(itertools.takewhile(",".__ne__, opening[::-1]))[::-1]
-    return compares or any(
-        word in _OPENS_CLAUSE and before != "the" and after != "of"
-        for before, word, after in zip(
-            ["", *clause], clause, [*clause[1:], ""], strict=False
-        )
-    )
+    for index in reversed(range(verb)):
+        if words[index] == ",":
+            break
+        is_name = index > 0 and words[index - 1] == "the"
+        if words[index] in _OPENS_CLAUSE and not is_name and words[index + 1] != "of":
+            return True
+    return False
 
 
 def is_finite_verb(words: Sequence[str], index: int) -> bool:
