@@ -189,6 +189,7 @@ def test_safe_cuts(text, shortened):
         "ann lee , 36 , and bob lund , 33 , of leeds , were in the high court today .",
         "ann lee , the face of the labour party , has attacked its new leader today .",
         "the laws are lifted and all crimes , including murder , become legal .",
+        "the goals were set out in a proposal filed on friday .",
         # Quotations.
         "she said : “ we will sell the house in june , which is sad for us . ”",
     ],
@@ -224,6 +225,9 @@ def test_unsafe_cuts_are_not_made(text):
         ("ann left . stakes mark the land . there are more near etna .", [1]),
         ("ann left . prices rose . there are more cars than people .", []),
         ("ann left . sue came . “ farmers thank mary , ” she said .", [1]),
+        ("ann left . two were hurt . no other injuries were reported .", [1]),
+        ("ann left . a report came . in bulgaria , it said , lives are short .", [1]),
+        ("ann left . bob wrote . lund 's art gave us hope , he says .", [1]),
         ("ann left . a poll was held . six died in subsequent unrest .", [1]),
         ("ann left . ads are dull . users protested for that very reason .", [1]),
         ("ann left . war was called a crime . voters denied the claims .", [1]),
@@ -261,6 +265,11 @@ def test_a_pronoun_comes_with_its_antecedent_or_not_at_all():
     [
         "a french jet sits under a shelter in kandahar on january 1 , 2009 .",
         "see kim talk about losing weight .",
+        "police seek dale barlow , seen in a mugshot from 2005 .",
+        "please share your story in the comments below .",
+        "to help you , here are the top ten heroes .",
+        "but , says nick dono , it was not the car that helped .",
+        "it is true that cultures differ in many ways .",
         "in this photo from the army , troops march in a parade .",
         "water temperatures warmer than they should be .",
         "even more broken hopes and dreams .",
@@ -283,6 +292,23 @@ def test_captions_feeds_and_fragments_are_not_quoted(scrap):
 )
 def test_a_sentence_with_one_verb_is_no_fragment(news):
     assert summary(f"prices rose in may . {news}", news, sentences=1) == [news]
+
+
+def test_a_scene_under_the_lead_is_a_caption_only_as_its_own_paragraph():
+    scene = "a migrant sits on a fishing boat ."
+    tokens = f"a missile killed six on monday . {scene} the army said so .".split()
+    for paragraphs, quoted in [([0, 7, 15], False), ([0, 15], True)]:
+        found = Document(tokens, paragraphs=paragraphs).summary(
+            favouring(tokens, scene), Limits(sentences=1), 0.0
+        )
+        assert (" ".join(found[0].words(tokens)) == scene) == quoted
+
+
+def test_a_rumour_comes_with_its_correction():
+    rumour = "twitter was buzzing with news that airlines fly doctors to haiti free ."
+    correction = "the only problem : the rumors are false , a spokesman says ."
+    text = f"{rumour} {correction} many were sad ."
+    assert summary(text, rumour) == [rumour, correction]
 
 
 def test_live_commentary_is_not_quoted():

@@ -73,6 +73,8 @@ _LINK = re.compile(
     r"|\bat the (?:same )?time(?! of| when)|\bat that (?:point|time)|\bsince then\b"
     r"|^(?:\S+ ){0,3}(?:minute|hour|day|week|month|year|moment)s? (?:later|earlier)\b"
     r"|^there (?:is|are|were) (?:more|others)\b(?! than| \S+ (?:\S+ ){0,8}than)"
+    r"|^no (?:other|further) |\ba case in point\b"
+    r"|^(?:\S+ ){1,3}, for (?:example|instance) ,"
     # These point back from anywhere in a sentence.
     r"|\bsubsequent\b|\bthat (?:much|many)\b(?! of)|^all (?:three|four|five|six) (?!of)"
     r"|\b(?:for|of|in|on|about|after|during|from|with|to) that (?:very |same )?"
@@ -84,6 +86,7 @@ _LINK = re.compile(
 # A penalty is for the charges that were named last.
 _PENALTY = re.compile(r"\bif (?:convicted|found guilty)\b(?! of)")
 _CHARGES = word_set("charge charges charged count counts")
+_CONCESSION = re.compile(r"it (?:is|'s) true that|(?:admittedly|granted|to be sure) ,")
 _FIXED_PHRASE = re.compile(
     r"(?:this|these) (?:year|month|week|weekend|season|summer|winter|spring|autumn|fall"
     r"|morning|afternoon|evening|days|paper|work|study|is the \S* ?moment)\b|such as"
@@ -124,7 +127,9 @@ def antecedents(sentences: Sequence[Sentence], number: int) -> list[Antecedent]:
 
 
 def is_retracted(sentences: Sequence[Sentence], number: int) -> bool:
-    """Whether a bare claim is taken back by the next sentence: "that is false"."""
+    """Whether a bare claim is only conceded, or is taken back: "that is false"."""
+    if _CONCESSION.match(" ".join(sentences[number].words[:4])):
+        return True
     following = sentences[number + 1].words if number + 1 < len(sentences) else [""]
     return (
         following[0] in ("that", "this", "it", "but", "however", "except", "not")
@@ -224,6 +229,10 @@ def _is_unbound(sentence: Sentence, pronouns: frozenset[str]) -> bool:
                 for i in range(index)
                 if sentence.quoted[i] == quoted or (quoted and pronouns is IT)
             ]
+            # In "..., she said", the speaker is not someone whom the remark names.
+            is_tag = words[index - 1] in (",", "”") and not quoted
+            if is_tag and not lexicon.SPEECH.isdisjoint(words[index + 1 : index + 2]):
+                return True
             # In "the judge said he ...", it is as likely to be someone else.
             if lexicon.SPEECH.intersection(words[max(0, index - 2) : index]):
                 earlier = list(filter(lexicon.is_name, earlier))

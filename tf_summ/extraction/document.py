@@ -22,9 +22,10 @@ from tf_summ.extraction.anaphora import Antecedent
 from tf_summ.extraction.lexicon import is_word
 from tf_summ.extraction.limits import Limits
 from tf_summ.extraction.selection import Importance, Option, Slot
+from tf_summ.extraction.sentences import Sentence
 
 # Only this many of the most important sentences are shortened and combined.
-SHORTLIST = 12
+SHORTLIST = 9
 # A sentence that needs more earlier ones than this is not worth its length.
 MOST_ANTECEDENTS = 3
 # A text whose writer says "I" or "we" does so within this many sentences.
@@ -33,6 +34,8 @@ REPORT_OPENING = 5
 SHARE, SHORT = 0.5, 65
 # In a meeting the news is what was decided, wherever that comes.
 DECISION_BONUS = 0.5
+# A correction of the lead comes within this many sentences.
+CORRECTION_REACH = 8
 _TEASERS = lexicon.word_set(
     """
     it that this there if when while whether perhaps imagine for from with as like what
@@ -88,7 +91,7 @@ class Document:
         # What the network reads. Captions are part of it, as they echo the news.
         self.body = (furniture.body(self._all) if english else []) or self._all
         self._prose = [
-            s for n, s in enumerate(self.body) if not furniture.is_caption(s, not n)
+            s for n, s in enumerate(self.body) if not _is_caption(s, n, paragraphs)
         ] or self.body
         # In a report, "we" outside quotation marks is a speaker who has lost them.
         personal = list(map(furniture.is_in_first_person, self._prose[:REPORT_OPENING]))
@@ -116,6 +119,7 @@ class Document:
         most = max(int(SHARE * counted.sum()), SHORT, 2 * limits.min_words)
         ratings = [_rating(importance, counted, s.places) for s in self._prose]
         bonuses = self._decisions() if self._is_dialogue else self._lead(lead_bonus)
+        bonuses |= self._corrections()
         numbers = self._shortlist(list(bonuses), ratings, limits)
         if not numbers:
             return self._without_statements(ratings)
@@ -145,6 +149,12 @@ class Document:
         )
         news = (n for n in opening if self._prose[n].words[0] not in _TEASERS)
         return dict.fromkeys(itertools.islice(news, 1), bonus)
+
+    def _corrections(self) -> dict[int, float]:
+        """A story that opens on a rumour is false without the word that it is one."""
+        opening = enumerate(self._prose[:CORRECTION_REACH])
+        found = (n for n, s in opening if n and furniture.is_correction(s.words))
+        return dict.fromkeys(itertools.islice(found, 1), DECISION_BONUS)
 
     def _decisions(self) -> dict[int, float]:
         """Sentences that say so, or that follow a word of assent."""
@@ -235,6 +245,14 @@ class Document:
         if not ratings:
             return []
         return [Extract(self._prose[int(np.argmax(ratings))].places)]
+
+
+def _is_caption(sentence: Sentence, number: int, paragraphs: Collection[int]) -> bool:
+    """A scene in the present tense is one if it stands alone, just under the lead."""
+    stands_alone = sentence.start in paragraphs and sentence.places.stop in paragraphs
+    return furniture.is_caption(sentence, not number) or (
+        number in (1, 2) and stands_alone and furniture.describes_a_scene(sentence)
+    )
 
 
 def _rating(importance: Importance, counted: np.ndarray, places: range) -> float:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from tf_summ.extraction import grammar, lexicon
+from tf_summ.extraction import grammar, lexicon, shortening
 from tf_summ.extraction.sentences import CLOSERS, END, Sentence
 from tf_summ.text.patterns import PatternSet
 
@@ -34,7 +34,8 @@ BOILERPLATE = "|".join(
         r"^(?:watch|see|read|follow|share|subscribe|visit|click|sign up) "
         r"(?:a|the|this|our|us|more|full|how|what|why|here|to|for|@\S+) [^,]*$",
         r"^see \S+ (?:\S+ )?(?:talk|discuss|explain|describe)\b|, on cnn ireport \.$",
-        r"^match report supplied by ",
+        r"^match report supplied by |^we want to hear |^download |^read \S+ 's ",
+        r"^please (?:share|send|tell|let|e-?mail)\b|in the comments(?: section)? below",
         r"^(?:advertisement|sponsored (?:by|content)|copyright (?:©|\d|\()|©)",
         r"^(?:thanks (?:for|,|to (?:all|everyone))|thank you|i hope (?:you|this))",
         r"^(?:(?:ok|okay|so|now) , )?let 's ",
@@ -52,18 +53,34 @@ CAPTION = "|".join(
         rf"\( (?:{_SIDES}|file|stock|seen|shown) ",
         r"(?:^|[(,] |\bis |\bare )pictured\b",
         r"\( (?:photos?|pictures?|images?|credit) :|getty images",
+        r", (?:seen|shown) (?:here|in an? (?:\S+ )?(?:photo|picture|mugshot|image))",
         r"^in this (?:\S+ ){0,4}(?:photo|photograph|picture|image)\b",
         r"\b(?:file|stock) (?:photo|picture|image)",
     ]
 )
+_ANNOUNCES_LIST = re.compile(r"(?:^|, )(?:here|below) (?:are|is|'s) ")
 _NO_CAPTION = lexicon.SOURCES | lexicon.word_set(
     "( correction update breaking note fact verdict conclusion conclusions results"
+)
+_UNTRUE = lexicon.word_set("false fake untrue hoax")
+_CORRECTION = re.compile(
+    r"\b(?:rumou?rs?|reports?|claims?|news|story) (?:\S+ ){0,8}?(?:is|are|was|were|be) "
+    r"(?:\S+ )?(?:false|fake|untrue|hoax)\b"
 )
 # Prose has the present tense for what is to come.
 _SCHEDULED = lexicon.word_set(
     """
     to opens open closes starts start begins begin ends end expires expire takes comes
     goes releases hits arrives premieres launches returns runs retires turns
+    """
+)
+# What people do in photographs. News of the same acts has the past tense.
+_SCENE_VERBS = lexicon.word_set(
+    """
+    celebrates celebrate sits sit stands walks walk poses pose waves speaks arrives
+    attends attend watches greets addresses directs protest marches march gather gathers
+    patrol patrols inspects inspect performs smiles reacts prays pray leave leaves wait
+    waits displays testifies kisses hugs rides ride cheer chant mourn carries carry
     """
 )
 _BOILERPLATE, _CAPTION = PatternSet([BOILERPLATE]), PatternSet([CAPTION])
@@ -125,10 +142,29 @@ def is_caption(sentence: Sentence, is_first: bool) -> bool:
         is_title = all(lexicon.is_name(w) or "NNP" in lexicon.tags(w) for w in label)
         is_title &= len(label) > 1 or lexicon.is_name(label[0])
         if not (
-            is_title or _NO_CAPTION.intersection(label) or grammar.clause_verbs(label)
+            is_title
+            or _NO_CAPTION.intersection(label)
+            or is_correction(words)
+            or grammar.clause_verbs(label)
         ):
             return True
     return _is_dated_scene(words) or bool(_CAPTION.found_in(" ".join(words)))
+
+
+def describes_a_scene(sentence: Sentence) -> bool:
+    """As in "marchers protest the strikes", whose first verb tells what is seen."""
+    words = sentence.words
+    for index, word in enumerate(words[1:], 1):
+        before = words[index - 1]
+        if word in _SCENE_VERBS and (lexicon.is_noun(before) or before == ","):
+            following = "".join(words[index + 1 : index + 2])
+            is_noun = grammar.is_surely_verb(following) or following in ("of", ",", ".")
+            return not (is_noun or any(sentence.quoted)) and lexicon.SPEECH.isdisjoint(
+                words
+            )
+        if grammar.is_finite_verb(words, index) or word in lexicon.SUBORDINATORS:
+            return False
+    return False
 
 
 def _is_dated_scene(words: Sequence[str]) -> bool:
@@ -146,12 +182,18 @@ def _is_dated_scene(words: Sequence[str]) -> bool:
 
 def _lacks_subject(words: Sequence[str]) -> bool:
     """As in "made a good save", where a heading had the name."""
-    return words[0] in ("did", "was", "is", "has", "said", "says", "asks") or (
+    words = words[shortening.opening(words) :]
+    return words[0] in ("did", "was", "is", "has", "said", "says", "asks", "told") or (
         "VBD" in lexicon.tags(words[0])
         and lexicon.tag(words[0]).startswith("VB")
         and lexicon.tag("".join(words[1:2])) == "DT"
         and "," not in words[:10]
     )
+
+
+def is_correction(words: Sequence[str]) -> bool:
+    """Whether it says that what was reported is false."""
+    return not _UNTRUE.isdisjoint(words) and bool(_CORRECTION.search(" ".join(words)))
 
 
 def _is_post(words: Sequence[str]) -> bool:
@@ -190,6 +232,7 @@ def is_statement(sentence: Sentence) -> bool:
         and (lexicon.is_word(words[0]) or sentence.quoted[0] or words[0] in "$£€#")
         and not _lacks_subject(words)
         and not _is_post(narration)
+        and not _ANNOUNCES_LIST.search(" ".join(narration))
         and sum(map(lexicon.is_word, words)) >= 3
         # The verb must be the writer's, or this is a quotation with no speaker.
         and grammar.has_verb(["it", *narration] if sentence.quoted[0] else narration)

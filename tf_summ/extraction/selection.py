@@ -24,7 +24,7 @@ BIGRAM_WEIGHT = 2.0
 # β²: recall counts more than precision, as leaving out the news is the worse fault.
 RECALL_WEIGHT = 1.4
 # The search keeps this many summaries for each band of lengths, in words.
-PER_BAND, BAND = 3, 4
+PER_BAND, BAND = 2, 4
 
 
 class Importance(NamedTuple):

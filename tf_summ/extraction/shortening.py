@@ -150,6 +150,12 @@ def _weekdays(words: Sequence[str]) -> Iterator[range]:
                 not endings.is_hedged(words)
                 and lexicon.is_word(words[start - 1])
                 and tag(words[start - 1]) not in ("CD", "CC", "RB", "IN")
+                # "an offering filed on friday" would end on its participle.
+                and not (
+                    after == "."
+                    and "VBN" in tags(words[start - 1])
+                    and lexicon.is_noun(words[start - 2])
+                )
                 and after not in ("and", "'s", "-", ",", "of", "last", "the")
                 and not lexicon.is_noun(after)
                 and len(_WEEKDAYS.intersection(words)) == 1
