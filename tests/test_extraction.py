@@ -190,6 +190,7 @@ def test_safe_cuts(text, shortened):
         "ann lee , the face of the labour party , has attacked its new leader today .",
         "the laws are lifted and all crimes , including murder , become legal .",
         "the goals were set out in a proposal filed on friday .",
+        "his brother was badly injured in the shooting and later died in a hospital .",
         # Quotations.
         "she said : “ we will sell the house in june , which is sad for us . ”",
     ],
@@ -302,6 +303,11 @@ def test_a_scene_under_the_lead_is_a_caption_only_as_its_own_paragraph():
             favouring(tokens, scene), Limits(sentences=1), 0.0
         )
         assert (" ".join(found[0].words(tokens)) == scene) == quoted
+
+
+def test_news_that_someone_disputes_is_still_quoted():
+    news = "the governor declared a water emergency on saturday ."
+    assert news in summary(f"{news} but an army official denied any crisis .", news)
 
 
 def test_a_rumour_comes_with_its_correction():

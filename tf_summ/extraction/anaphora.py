@@ -79,14 +79,15 @@ _LINK = re.compile(
     r"|\bsubsequent\b|\bthat (?:much|many)\b(?! of)|^all (?:three|four|five|six) (?!of)"
     r"|\b(?:for|of|in|on|about|after|during|from|with|to) that (?:very |same )?"
     r"(?:reason|crime|case|incident|attack|game|match|decision|deal|period|meeting)\b"
-    r"|\b(?:made|denied|denies) the (?:remarks?|comments?|allegations?|claims?)\b"
-    r"(?! that| about)"
+    r"|\b(?:made|denied|denies) the (?:remarks?|comments?|allegations?|claims?"
+    r"|assertion)\b(?! that| about)"
     r"|\b(?:that|the next|the following) (?:same )?(?:day|night|morning|evening|year)\b"
 )
 # A penalty is for the charges that were named last.
 _PENALTY = re.compile(r"\bif (?:convicted|found guilty)\b(?! of)")
 _CHARGES = word_set("charge charges charged count counts")
 _CONCESSION = re.compile(r"it (?:is|'s) true that|(?:admittedly|granted|to be sure) ,")
+_TAKES_BACK = word_set("that this it except not")
 _FIXED_PHRASE = re.compile(
     r"(?:this|these) (?:year|month|week|weekend|season|summer|winter|spring|autumn|fall"
     r"|morning|afternoon|evening|days|paper|work|study|is the \S* ?moment)\b|such as"
@@ -132,7 +133,8 @@ def is_retracted(sentences: Sequence[Sentence], number: int) -> bool:
         return True
     following = sentences[number + 1].words if number + 1 < len(sentences) else [""]
     return (
-        following[0] in ("that", "this", "it", "but", "however", "except", "not")
+        # After "but the army denied ...", it is only disputed.
+        not _TAKES_BACK.isdisjoint(following[shortening.opening(following) :][:1])
         and not lexicon.DOUBTS.isdisjoint(following)
         and lexicon.SOURCES.isdisjoint(sentences[number].words)
     )

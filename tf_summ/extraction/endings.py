@@ -48,6 +48,7 @@ _TAKES_AS = word_set(
     posed quoted
     """
 )
+_DEATH = word_set("died dead killing")
 _ENDS_CLAUSE = word_set("died away out down off him them")
 
 
@@ -67,6 +68,9 @@ def early_ends(sentence: Sentence, bare: list[int]) -> Iterator[int]:
         if words[place + 1] in QUALIFIERS or words[place + 2] in QUALIFIERS:
             return
         kept, tail = words[:place], words[place:]
+        # Without "and later died", "was injured" says that he lived.
+        if not _DEATH.isdisjoint(tail) and _DEATH.isdisjoint(kept):
+            return
         if (
             _is_detachable(kept, tail)
             and not sentence.quoted[bare[place]]

@@ -81,6 +81,7 @@ _SCENE_VERBS = lexicon.word_set(
     attends attend watches greets addresses directs protest marches march gather gathers
     patrol patrols inspects inspect performs smiles reacts prays pray leave leaves wait
     waits displays testifies kisses hugs rides ride cheer chant mourn carries carry
+    examine examines drives
     """
 )
 _BOILERPLATE, _CAPTION = PatternSet([BOILERPLATE]), PatternSet([CAPTION])
@@ -156,15 +157,19 @@ def describes_a_scene(sentence: Sentence) -> bool:
     words = sentence.words
     for index, word in enumerate(words[1:], 1):
         before = words[index - 1]
-        if word in _SCENE_VERBS and (lexicon.is_noun(before) or before == ","):
+        if word in _SCENE_VERBS and (before == "," or _may_be_noun(before)):
             following = "".join(words[index + 1 : index + 2])
             is_noun = grammar.is_surely_verb(following) or following in ("of", ",", ".")
-            return not (is_noun or any(sentence.quoted)) and lexicon.SPEECH.isdisjoint(
-                words
-            )
+            return not (
+                is_noun or any(sentence.quoted[index:])
+            ) and lexicon.SPEECH.isdisjoint(words)
         if grammar.is_finite_verb(words, index) or word in lexicon.SUBORDINATORS:
             return False
     return False
+
+
+def _may_be_noun(word: str) -> bool:
+    return lexicon.is_noun(word) or "NN" in lexicon.tags(word)
 
 
 def _is_dated_scene(words: Sequence[str]) -> bool:

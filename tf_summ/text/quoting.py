@@ -116,6 +116,8 @@ class Source:
         if word == "." and before and after.isalnum() and index + 1 not in self._firsts:
             return "~"  # As in "7610.theme.zip".
         # A file saved in the wrong encoding has "?" for each curly quotation mark.
+        if word == "?" and not before and after.isdigit():
+            return "$"  # Or for a euro sign.
         if word == "?" and before in ".:" and after.isalnum():
             return "'" if before else "‘"
         # As in "Yahoo! is" or a web address.
