@@ -229,6 +229,7 @@ def test_unsafe_cuts_are_not_made(text):
         ("ann left . two were hurt . no other injuries were reported .", [1]),
         ("ann left . a report came . in bulgaria , it said , lives are short .", [1]),
         ("ann left . bob wrote . lund 's art gave us hope , he says .", [1]),
+        ("ann left . ohio has cow vans . utah announced a similar service .", [1]),
         ("ann left . a poll was held . six died in subsequent unrest .", [1]),
         ("ann left . ads are dull . users protested for that very reason .", [1]),
         ("ann left . war was called a crime . voters denied the claims .", [1]),

@@ -140,6 +140,11 @@ def test_the_beam_search_stays_behind_its_flag(tf_summ):
     assert len(first) < len(free.out)
 
 
+def test_a_quoted_title_with_a_question_mark_ends_no_sentence(shipped):
+    news = 'Orders for the new book "What Pet Should I Get?" continue to climb today.'
+    assert shipped.summarize(f"{news} Shops are glad.", max_sentences=1) == news
+
+
 def test_the_end_of_a_long_text_can_be_chosen(shipped):
     news = "A lifeboat crew has rescued 14 passengers from a ferry in a winter storm."
     (summary,) = shipped.explain("Was it a good day? " * 2000 + news)

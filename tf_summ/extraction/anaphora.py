@@ -73,7 +73,7 @@ _LINK = re.compile(
     r"|\bat the (?:same )?time(?! of| when)|\bat that (?:point|time)|\bsince then\b"
     r"|^(?:\S+ ){0,3}(?:minute|hour|day|week|month|year|moment)s? (?:later|earlier)\b"
     r"|^there (?:is|are|were) (?:more|others)\b(?! than| \S+ (?:\S+ ){0,8}than)"
-    r"|^no (?:other|further) |\ba case in point\b"
+    r"|^no (?:other|further) |\ba case in point\b|\b(?:a|in) similar (?!\S+ to\b)"
     r"|^(?:\S+ ){1,3}, for (?:example|instance) ,"
     # These point back from anywhere in a sentence.
     r"|\bsubsequent\b|\bthat (?:much|many)\b(?! of)|^all (?:three|four|five|six) (?!of)"

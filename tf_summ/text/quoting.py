@@ -13,6 +13,7 @@ from tf_summ.text.layout import Passage
 from tf_summ.text.readable import Copy, Summary
 
 _OPENING, _CLOSING = {'"': "“", "'": "‘"}, {'"': "”", "'": "’"}
+_QUOTE_THEN_MORE = re.compile(r"[\"”’'] [a-z]")
 _LINE_ENDS = str.maketrans(dict.fromkeys("\r\n\v\f\x85\u2028\u2029", " "))
 
 
@@ -115,6 +116,8 @@ class Source:
             return "--"
         if word == "." and before and after.isalnum() and index + 1 not in self._firsts:
             return "~"  # As in "7610.theme.zip".
+        if word in ("?", "!") and _QUOTE_THEN_MORE.match(text, place.stop):
+            return "~"  # As in: orders for "What Pet Should I Get?" keep climbing.
         # A file saved in the wrong encoding has "?" for each curly quotation mark.
         if word == "?" and not before and after.isdigit():
             return "$"  # Or for a euro sign.
