@@ -23,6 +23,10 @@ def load_tensorflow() -> None:
     os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
     # So that eval or decode can share a GPU with a trainer.
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+    # TensorFlow uses oneDNN unasked only with AVX-512. With AVX2 too, it is up to twice
+    # as fast on the output layer's products.
+    if platform.machine() == "x86_64":
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     os.environ["KERAS_BACKEND"] = "tensorflow"
     stderr = os.dup(2)
     try:
