@@ -7,7 +7,6 @@ it. Nothing else should be running.
 """
 
 import itertools
-import json
 import statistics
 import sys
 import tempfile
@@ -16,13 +15,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import opennmt
 import timing
 from timing import Output
 
 from tf_summ.common import backend, command, files
 from tf_summ.common.command import Arguments, Flag
-from tf_summ.common.errors import UserError
-from tf_summ.config import PRESETS
+from tf_summ.config import PRESETS, preset
+from tf_summ.data import records
+from tf_summ.data.corpus import Corpus
+from tf_summ.data.vocab import DEFAULT_PATH, Vocab
 
 BATCH = 32
 BEAMS = (4, 10)
@@ -35,11 +37,8 @@ _FLAGS = [
     Flag("articles", 96, "Articles that each system decodes; over 32."),
 ]
 _PEER_SETTINGS = f"""
-    -copy_attn -reuse_copy_attn -copy_loss_by_seqlength -global_attention mlp
-    -encoder_type brnn -layers 1 -rnn_size 256 -word_vec_size 128 -bridge -dropout 0
-    -share_vocab -share_embeddings -src_vocab peer_vocab -batch_size {BATCH}
-    -optim adagrad -learning_rate 0.15 -adagrad_accumulator_init 0.1 -max_grad_norm 2
-    -seed 1 -report_every 1 -save_model peer
+    -rnn_size 256 -word_vec_size 128 -batch_size {BATCH} -report_every 1
+    -optim adagrad -learning_rate 0.15 -adagrad_accumulator_init 0.1
 """
 
 
@@ -61,18 +60,14 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _compare(arguments: Arguments) -> None:
     values = arguments.values
-    peer = Path(values["peer"]).absolute() / "bin"
-    if not (peer / "onmt_train").exists():
-        raise UserError(
-            f"{peer} has no onmt_train; give --peer, as docs/speed.md says."
-        )
     steps, articles = values["steps"], values["articles"]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        _write_data(folder, values["data_path"], steps * BATCH, articles)
+        peer = opennmt.Peer(values["peer"], folder)
+        _write_data(folder, peer, values["data_path"], steps * BATCH, articles)
         print(f"A 2048³ float32 product runs at {_product_rate():.0f} GFLOP/s.\n")
-        peer_training = _train_peer(folder, peer, steps)
-        peer_decoding = [_decode_peer(folder, peer, steps, articles, k) for k in BEAMS]
+        peer_training = _train_peer(peer, steps)
+        peer_decoding = [_decode_peer(peer, steps, articles, k) for k in BEAMS]
 
         def show(name: str, training: Training, decoding: list[Decoding]) -> None:
             ratio = training.tokens_per_s / peer_training.tokens_per_s
@@ -98,54 +93,41 @@ def _compare(arguments: Arguments) -> None:
             show(model, training, [_decode(folder, model, articles, k) for k in BEAMS])
 
 
-def _write_data(folder: Path, pattern: str, count: int, articles: int) -> None:
-    """The same examples and words for each system, in its own formats."""
-    backend.load_tensorflow()
-    from tf_summ.data import records, tokens
-    from tf_summ.data.corpus import Corpus
-    from tf_summ.data.vocab import DEFAULT_PATH, SPECIAL_WORDS, Vocab
-
+def _write_data(
+    folder: Path, peer: opennmt.Peer, pattern: str, count: int, articles: int
+) -> None:
     corpus = Corpus(records.require(pattern, "data_path"))
     pairs = [corpus[index] for index in corpus.sample(count)]
     records.write(folder / "train_000.bin", pairs)
-    words = Vocab.load(DEFAULT_PATH, 50_000).words[len(SPECIAL_WORDS) :]
-    sources = [" ".join(tokens.split(pair.article)[:400]) for pair in pairs]
-    for name, lines in {
-        "source": sources,
-        "articles": sources[:articles],
-        "target": (" ".join(pair.summary_tokens[:99]) for pair in pairs),
-        "peer_vocab": (f"{word}\t{len(words) - i}" for i, word in enumerate(words)),
-    }.items():
-        # The peer would split tokens at their no-break spaces.
-        files.write_text(folder / name, "\n".join(lines).replace("\xa0", "_") + "\n")
+    sizes = preset("pg")
+    peer.write(
+        pairs, pairs[:articles], Vocab.load(DEFAULT_PATH, sizes.vocab_size), sizes
+    )
 
 
 def _product_rate() -> float:
+    backend.load_tensorflow()
     import tensorflow as tf
 
     x = tf.random.normal([2048, 2048])
     return 2 * 2048**3 / min(timeit.repeat(lambda: x @ x, number=1, repeat=20)) / 1e9
 
 
-def _train_peer(folder: Path, peer: Path, steps: int) -> Training:
-    data = json.dumps({"news": {"path_src": "source", "path_tgt": "target"}})
-    args = ["-data", data, "-train_steps", str(steps), *_PEER_SETTINGS.split()]
-    output = timing.run([str(peer / "onmt_train"), *args], folder)
+def _train_peer(peer: opennmt.Peer, steps: int) -> Training:
+    output = peer.train(f"-train_steps {steps} {_PEER_SETTINGS}")
     reports = output.find(r"/\s*(\d+) tok/s")
     durations = [b - a for (a, _), (b, _) in itertools.pairwise(reports)]
     speed = statistics.fmean([float(m[1]) for _, m in reports[1:]], weights=durations)
     return Training(speed, reports[0][0], output.seconds, output.peak_gb)
 
 
-def _decode_peer(
-    folder: Path, peer: Path, steps: int, articles: int, beam: int
-) -> Decoding:
-    args = f"""
-        -model peer_step_{steps}.pt -src articles -output peer_output -report_time
-        -batch_size 8 -batch_type sents -beam_size {beam} -block_ngram_repeat 3
+def _decode_peer(peer: opennmt.Peer, steps: int, articles: int, beam: int) -> Decoding:
+    output = peer.translate(
+        f"""
+        -model peer_step_{steps}.pt -report_time -batch_size 8 -beam_size {beam}
         -min_length {DECODE_STEPS} -max_length {DECODE_STEPS}
-    """
-    output = timing.run([str(peer / "onmt_translate"), *args.split()], folder)
+        """
+    )
     ((_, total),) = output.find(r"Total translation time \(s\): ([\d.]+)")
     return Decoding(articles / float(total[1]), output.seconds)
 

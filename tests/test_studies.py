@@ -10,6 +10,7 @@ from tf_summ.common.errors import UserError
 from tf_summ.config import PRESETS, preset
 from tf_summ.reports import published
 from tf_summ.reports.rouge import Estimate
+from tf_summ.runs import settings
 from tf_summ.studies import protocol, results
 from tf_summ.studies.protocol import Claim, Study, System
 from tf_summ.studies.running import Runner
@@ -118,13 +119,32 @@ def test_bad_flags_are_refused(reproduce, flag, message):
 
 
 def test_the_quick_recipe_keeps_each_presets_equations():
-    sizes = {"recipe", "hidden_dim", "emb_dim"}
+    sizes = {"recipe", "hidden_dim", "emb_dim", "coverage_last_steps"}
     for model in PRESETS:
         paper, quick = preset(model), preset(model, recipe="quick")
         for name, setting in paper.settings().items():
             if (setting.fixed or setting.defines_preset) and name not in sizes:
                 assert getattr(quick, name) == getattr(paper, name)
     assert preset("gcd", recipe="quick").optimizer == "adam"
+    pgc = preset("pgc", recipe="quick")
+    assert 0 < pgc.coverage_last_steps < pgc.max_steps
+
+
+def test_epochs_that_are_given_outlast_the_quick_recipes_steps(tmp_path, chunks):
+    flags = {"recipe": "quick", "data_path": str(chunks), "log_root": str(tmp_path)}
+    assert settings.for_training(flags).config.max_steps == 3000
+    assert settings.for_training(flags | {"epochs": 50}).config.max_steps == 0
+
+
+def test_a_long_run_on_a_cpu_names_the_quick_recipe(tf_summ, tiny, monkeypatch):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("tf_summ.training.loop.Trainer._next_network", stop)
+    for recipe, named in [("paper", True), ("quick", False)]:
+        flags = tiny | {"max_steps": 5000, "recipe": recipe, "exp_name": recipe}
+        err = tf_summ("train", check=False, **flags).err
+        assert ("5,000 steps" in err and "--recipe=quick" in err) == named
 
 
 @pytest.mark.slow

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self, cast
 from tf_summ.common.errors import UserError
 from tf_summ.config import groups
 from tf_summ.config.fields import Changes, Setting
-from tf_summ.config.presets import PRESETS, RECIPES
+from tf_summ.config.presets import CURRICULA, PRESETS, RECIPES
 from tf_summ.extraction.limits import Limits
 
 Flags = Mapping[str, Any]  # Only those that were given.
@@ -121,7 +121,7 @@ def all_settings() -> dict[str, Setting]:
 def preset(model: str, **changes: Any) -> Config:
     check({"model": model, "recipe": (name := changes.get("recipe", Config.recipe))})
     # Our own model has no paper to follow, so its preset is a quick recipe already.
-    recipe = {} if model == "best" else RECIPES[name]
+    recipe = {} if model == "best" else RECIPES[name] | CURRICULA.get((name, model), {})
     return Config.of({"model": model} | PRESETS[model] | recipe | changes)
 
 

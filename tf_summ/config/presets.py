@@ -82,19 +82,29 @@ PRESETS["best"] = {
 RECIPES: dict[str, dict[str, Any]] = {
     "paper": {},
     "quick": {
-        "hidden_dim": 128,
+        "hidden_dim": 96,
         "emb_dim": 64,
-        "vocab_size": 4000,
+        "vocab_size": 3000,
         "max_enc_steps": 120,
-        "max_dec_steps": 60,
-        "max_summary_steps": 60,
+        "max_dec_steps": 70,
         "batch_size": 16,
-        "epochs": 1,
+        "pool_batches": 100,
+        "epochs": 3,
+        "max_steps": 3000,
         "optimizer": "adam",
-        "lr": 0.002,
+        "lr": 0.005,
+        "lr_schedule": "linear",
         "trunc_norm_init_std": 0.05,
         "val_examples": 200,
+        # So small a model stops too early, and says UNK for all that it cannot copy.
+        "min_dec_steps": 55,
+        "max_summary_steps": 80,
+        "block_unk": True,
     },
+}
+# What a recipe changes for one preset alone.
+CURRICULA: dict[tuple[str, str], dict[str, Any]] = {
+    ("quick", "pgc"): {"coverage_last_steps": 600}
 }
 # What a preset changes for a run that starts from trained weights.
 FINE_TUNING: dict[str, dict[str, Any]] = {"best": {"lr": 0.001}}

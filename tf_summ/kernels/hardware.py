@@ -83,6 +83,10 @@ def announce(config: Config) -> None:
         )
 
 
+def has_gpu() -> bool:
+    return bool(_gpu_details())
+
+
 def _gpu_details() -> list[dict[str, Any]]:
     gpus = tf.config.get_visible_devices("GPU")
     return [tf.config.experimental.get_device_details(gpu) for gpu in gpus]

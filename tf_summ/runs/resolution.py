@@ -55,6 +55,9 @@ def resolve(flags: Flags, saved: Flags, folder: RunFolder, sizes: Flags) -> Conf
     if given.get("max_steps") and saved.get("epochs", base.epochs) == base.epochs:
         # A preset's epochs are meant for the full data; they must not cut this short.
         given.setdefault("epochs", 0)
+    if given.get("epochs") and saved.get("max_steps", base.max_steps) == base.max_steps:
+        # Nor must a recipe's steps cut these epochs short.
+        given.setdefault("max_steps", 0 if RECIPES[recipe] else base.max_steps)
     if model != saved.get("model"):
         own = base.settings().items()
         given = {n: getattr(base, n) for n, s in own if s.defines_preset} | given

@@ -28,6 +28,8 @@ from tf_summ.training.step import TrainStep
 
 log = logging.getLogger(__name__)
 
+HOURS_ON_A_CPU = 3000  # Steps, at the papers' sizes.
+
 
 def train(run: Run, debug: bool = False, workers: Workers | None = None) -> None:
     """Trains up to the run's end. SIGINT or SIGTERM saves, then interrupts."""
@@ -127,6 +129,13 @@ class Trainer:
         )
         if not self.workers.is_chief:
             return
+        is_slow = run.config.recipe == "paper" and not run.config.extracts
+        if is_slow and self.end - step > HOURS_ON_A_CPU and not hardware.has_gpu():
+            log.info(
+                "On a CPU, the paper's recipe takes long: %s steps, whose time is "
+                "given below. --recipe=quick trains a small model in about ten minutes.",
+                f"{self.end - step:,}",
+            )
         if step and (saved := run.folder.saved_settings()):
             self._announce_rate(saved)
         run.save()
