@@ -29,7 +29,7 @@ _FLAGS = [
     Flag("models", "gcd,cal", "Our presets, with commas between; none for none."),
     Flag("peer", "", "The virtual environment of OpenNMT-py 2.3.0; empty for none."),
     Flag("peer_steps", 5000, "As many as it takes in 30 minutes on this machine."),
-    Flag("peer_flags", "-rnn_size 192 -learning_rate 0.002", "Its tuned settings."),
+    Flag("peer_flags", "-rnn_size 128 -learning_rate 0.005", "Its tuned settings."),
     Flag("articles", 0, "How many validation articles to score; 0 for all."),
 ]
 

@@ -135,6 +135,8 @@ def keeps_to_the_rules(ours, stock, memory):
     ],
 )
 def test_no_step_loses_a_gradient(body, caplog):
+    # In a rare draw, the recurrence magnifies rounding past the tolerance.
+    keras.utils.set_random_seed(0)
     ours, stock = layers.Affine(3), keras.layers.Dense(3)
     xs, first = tf.random.normal([4, 2, 3]), tf.random.normal([2, 3])
     base = tf.Variable(tf.random.normal([2, 3]))

@@ -132,8 +132,8 @@ class Trainer:
         is_slow = run.config.recipe == "paper" and not run.config.extracts
         if is_slow and self.end - step > HOURS_ON_A_CPU and not hardware.has_gpu():
             log.info(
-                "On a CPU, the paper's recipe takes long: %s steps, whose time is "
-                "given below. --recipe=quick trains a small model in about ten minutes.",
+                "On a CPU the paper's recipe is slow: %s steps, whose time is given "
+                "below. --recipe=quick trains a small model in about ten minutes.",
                 f"{self.end - step:,}",
             )
         if step and (saved := run.folder.saved_settings()):
