@@ -59,6 +59,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _compare(arguments: Arguments) -> None:
+    backend.load_tensorflow()
     values = arguments.values
     steps, articles = values["steps"], values["articles"]
     with tempfile.TemporaryDirectory() as name:
@@ -106,7 +107,6 @@ def _write_data(
 
 
 def _product_rate() -> float:
-    backend.load_tensorflow()
     import tensorflow as tf
 
     x = tf.random.normal([2048, 2048])
