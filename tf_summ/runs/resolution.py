@@ -55,9 +55,10 @@ def resolve(flags: Flags, saved: Flags, folder: RunFolder, sizes: Flags) -> Conf
     if given.get("max_steps") and saved.get("epochs", base.epochs) == base.epochs:
         # A preset's epochs are meant for the full data; they must not cut this short.
         given.setdefault("epochs", 0)
-    if given.get("epochs") and saved.get("max_steps", base.max_steps) == base.max_steps:
+    steps_unchanged = saved.get("max_steps", base.max_steps) == base.max_steps
+    if given.get("epochs") and "max_steps" in RECIPES[recipe] and steps_unchanged:
         # Nor must a recipe's steps cut these epochs short.
-        given.setdefault("max_steps", 0 if RECIPES[recipe] else base.max_steps)
+        given.setdefault("max_steps", 0)
     if model != saved.get("model"):
         own = base.settings().items()
         given = {n: getattr(base, n) for n, s in own if s.defines_preset} | given
