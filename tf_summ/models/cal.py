@@ -8,6 +8,8 @@ import tensorflow as tf
 
 from tf_summ.config import CALConfig
 from tf_summ.data.batcher import Article
+from tf_summ.data.vocab import PAD
+from tf_summ.kernels import grouping
 from tf_summ.layers import (
     AdditiveAttention,
     Affine,
@@ -142,8 +144,18 @@ class CAL(Network[Memory, State]):
     def teacher_force(
         self, article: Article, inputs: tf.Tensor, decoding: bool = False
     ) -> Features:
+        return self._force(self.encode(article), inputs, decoding)
+
+    def features_for_losses(self, article: Article, inputs: tf.Tensor) -> Features:
+        if self.config.compiles_whole or self.config.pool_batches > 1:
+            return self.teacher_force(article, inputs)
+        lengths = tf.reduce_sum(tf.cast(inputs != PAD, tf.int32), axis=1)
+        return grouping.by_length(self._force, self.encode(article), inputs, lengths)
+
+    def _force(
+        self, memory: Memory, inputs: tf.Tensor, decoding: bool = False
+    ) -> Features:
         """Nothing in `_features` feeds back, so it takes all steps at once."""
-        memory = self.encode(article)
         _, reading = scan(
             lambda reader, token: self._read(memory, reader, token),
             self.start(memory, decoding).reader,

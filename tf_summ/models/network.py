@@ -90,6 +90,10 @@ class Network[Memory, State](keras.Model, abc.ABC):
         )
         return features
 
+    def features_for_losses(self, article: Article, inputs: tf.Tensor) -> Features:
+        """As `teacher_force`, but nothing reads the steps whose input is PAD."""
+        return self.teacher_force(article, inputs)
+
     def importance(self, article: Article) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
         """For a network that extracts: a batch of `extraction.selection.Importance`."""
         raise NotImplementedError
@@ -115,9 +119,10 @@ class Network[Memory, State](keras.Model, abc.ABC):
         if not isinstance(article, Article):
             ids = tf.cast(article, tf.int32)
             article = Article(ids, ids != PAD)
-        features = self.teacher_force(article, tf.cast(tokens, tf.int32))
+        tokens = tf.cast(tokens, tf.int32)
         if return_features:
-            return features
+            return self.features_for_losses(article, tokens)
+        features = self.teacher_force(article, tokens)
         return tf.transpose(self.mixture(features, article.ids), [1, 0, 2])
 
     def build(self, input_shape: Any = None) -> None:
