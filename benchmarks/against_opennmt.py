@@ -122,14 +122,19 @@ def _train_peer(peer: opennmt.Peer, steps: int) -> Training:
 
 
 def _decode_peer(peer: opennmt.Peer, steps: int, articles: int, beam: int) -> Decoding:
-    output = peer.translate(
-        f"""
-        -model peer_step_{steps}.pt -report_time -batch_size 8 -beam_size {beam}
-        -min_length {DECODE_STEPS} -max_length {DECODE_STEPS}
-        """
-    )
-    ((_, total),) = output.find(r"Total translation time \(s\): ([\d.]+)")
-    return Decoding(articles / float(total[1]), output.seconds)
+    """At whichever size of batch suits it better."""
+
+    def decode(batch: int) -> Decoding:
+        output = peer.translate(
+            f"""
+            -model peer_step_{steps}.pt -report_time -batch_size {batch}
+            -beam_size {beam} -min_length {DECODE_STEPS} -max_length {DECODE_STEPS}
+            """
+        )
+        ((_, total),) = output.find(r"Total translation time \(s\): ([\d.]+)")
+        return Decoding(articles / float(total[1]), output.seconds)
+
+    return max(map(decode, (8, BATCH)))
 
 
 def _train(folder: Path, model: str) -> Training:

@@ -210,6 +210,23 @@ def test_gradients_agree_with_plain_autodiff(network, monkeypatch):
         )
 
 
+@pytest.mark.parametrize("lengths", [[3], [20, 2], [9, 1, 27, 8, 16]])
+def test_grouping_by_length_changes_no_step_that_is_read(lengths):
+    network, random = toys.network("cal"), np.random.default_rng(0)
+    size, steps = len(lengths), max(lengths)
+    ids = random.integers(4, len(toys.VOCAB), (size, 6), dtype=np.int32)
+    article = Article(tf.constant(ids), tf.ones(ids.shape, tf.bool))
+    read = np.arange(steps)[:, None] < lengths
+    words = random.integers(4, len(toys.VOCAB), read.shape, dtype=np.int32)
+    inputs = tf.constant(np.where(read, words, PAD).T)
+    grouped = network.features_for_losses(article, inputs)
+    plain = network.teacher_force(article, inputs)
+    for found, expected in zip(grouped[:3], plain[:3], strict=True):
+        assert_allclose(found.numpy()[read], expected.numpy()[read], atol=1e-6)
+    # The shortest row has stopped early, unless it is alone.
+    assert grouped.attention.numpy()[-1, np.argmin(lengths)].any() == (size == 1)
+
+
 @pytest.mark.parametrize("model", ["seq2seq", "gcdc", "cal"])
 def test_losses_depend_on_neither_padding_nor_neighbours(model):
     network = toys.network(model)

@@ -104,7 +104,9 @@ RECIPES: dict[str, dict[str, Any]] = {
 }
 # What a recipe changes for one preset alone.
 CURRICULA: dict[tuple[str, str], dict[str, Any]] = {
-    ("quick", "pgc"): {"coverage_last_steps": 600}
+    ("quick", "pgc"): {"coverage_last_steps": 600},
+    # C-A-L's network learns more slowly.
+    **{("quick", model): {"max_steps": 5000} for model in ("c", "ca", "cl", "cal")},
 }
 # What a preset changes for a run that starts from trained weights.
 FINE_TUNING: dict[str, dict[str, Any]] = {"best": {"lr": 0.001}}

@@ -45,29 +45,34 @@ def in_blocks(energy: Function) -> Function:
 def in_recurrence(energy: Function) -> Function:
     """For a decoder's step, where v, the keys and w_c are the same at every step."""
 
-    def with_coverage(keys: tf.Tensor, *args: tf.Tensor) -> tf.Tensor:
-        # A kernel for each of these four gradients would work out the tanh four
-        # times. It is 2.5 times as fast to read them all off one.
-        v, w_c, query, cov = constant(args)
+    def energies(keys: tf.Tensor, *args: tf.Tensor) -> tf.Tensor:
+        # A kernel for each argument's gradient would work out the tanh again. With
+        # coverage's four, it is 2.5 times as fast to read them all off one.
+        v, query, *coverage = constant(args)
 
         def d_args(de: tf.Tensor) -> tuple[tf.Tensor, ...]:
             inner = constant(keys) + query[..., None]
-            tanh = tf.tanh(inner + w_c[..., None] * cov[..., None, :])
-            slope = 1 - tanh * tanh
-            sums = v[..., None] * (slope @ tf.stack([de * cov, de], axis=-1))
+            if coverage:
+                w_c, cov = coverage
+                inner += w_c[..., None] * cov[..., None, :]
+            tanh = tf.tanh(inner)
+            slope, d_v = 1 - tanh * tanh, (tanh @ de[..., None])[..., 0]
+            if not coverage:
+                return d_v, v * (slope @ de[..., None])[..., 0]
+            sums = v[..., None] * (slope @ tf.stack([de, de * cov], axis=-1))
             d_cov = de * ((v * w_c)[..., None, :] @ slope)[..., 0, :]
-            return (tanh @ de[..., None])[..., 0], sums[..., 0], sums[..., 1], d_cov
+            return d_v, sums[..., 0], sums[..., 1], d_cov
 
-        e = energy(v, keys, query, w_c, cov)
+        e = energy(v, keys, query, *coverage)
         return with_gradient(e, (e, *args), lambda de: (de, *d_args(de)))
 
     def kernel(
         v: tf.Tensor, keys: tf.Tensor, query: tf.Tensor, *coverage: tf.Tensor
     ) -> tf.Tensor:
-        if not coverage:
-            return shared(energy, [v, keys], query)
-        v, w_c = (shared(_for_each, [w], query) for w in (v, coverage[0]))
-        return shared(with_coverage, [keys], v, w_c, query, coverage[1])
+        v = shared(_for_each, [v], query)
+        if coverage:
+            coverage = shared(_for_each, [coverage[0]], query), coverage[1]
+        return shared(energies, [keys], v, query, *coverage)
 
     return in_graphs(kernel, otherwise=energy)
 

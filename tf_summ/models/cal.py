@@ -149,7 +149,8 @@ class CAL(Network[Memory, State]):
     def features_for_losses(self, article: Article, inputs: tf.Tensor) -> Features:
         if self.config.compiles_whole or self.config.pool_batches > 1:
             return self.teacher_force(article, inputs)
-        lengths = tf.reduce_sum(tf.cast(inputs != PAD, tf.int32), axis=1)
+        counts = tf.range(tf.shape(inputs)[1]) + 1
+        lengths = tf.reduce_max(tf.where(inputs == PAD, 0, counts), axis=1)
         return grouping.by_length(self._force, self.encode(article), inputs, lengths)
 
     def _force(

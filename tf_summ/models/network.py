@@ -91,7 +91,7 @@ class Network[Memory, State](keras.Model, abc.ABC):
         return features
 
     def features_for_losses(self, article: Article, inputs: tf.Tensor) -> Features:
-        """As `teacher_force`, but nothing reads the steps whose input is PAD."""
+        """As `teacher_force`, but nothing reads the steps of the inputs' padding."""
         return self.teacher_force(article, inputs)
 
     def importance(self, article: Article) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
