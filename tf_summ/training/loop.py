@@ -133,7 +133,7 @@ class Trainer:
         if is_slow and self.end - step > HOURS_ON_A_CPU and not hardware.has_gpu():
             log.info(
                 "On a CPU the paper's recipe is slow: %s steps, whose time is given "
-                "below. --recipe=quick trains a small model in about ten minutes.",
+                "below. --recipe=quick trains a small model in 10 to 20 minutes.",
                 f"{self.end - step:,}",
             )
         if step and (saved := run.folder.saved_settings()):
