@@ -19,6 +19,8 @@ CONTROLS = {
     "cal, the other readings": (
         "cal",
         {
+            # At the usual scale, W_f2's gradient cancels almost to its rounding error.
+            "scale": 0.7,
             "encoder_layers": 3,
             "activation": "tanh",
             "pointer_layers": "sum",
