@@ -12,6 +12,7 @@ from tf_summ.data.records import Pair
 from tf_summ.data.vocab import START, STOP, UNK
 from tf_summ.decoding.beam_search import BeamSearch
 from tf_summ.decoding.decoder import Decoder
+from tf_summ.kernels.softmax import Softmax
 from tf_summ.testing import toys
 
 A, B = 4, 5
@@ -43,8 +44,15 @@ class Scripted:
         place = [memory + 0 * token, state % self.tables.shape[1], token]
         return mixed(state, token), tf.stack(place, axis=-1)
 
-    def mixture(self, features, article):
-        return tf.gather_nd(self.tables, features)
+    @property
+    def mixture(self):
+        return self
+
+    def softmax(self, features):
+        return Softmax(logits=None, p=tf.gather_nd(self.tables, features))
+
+    def mix(self, p_vocab, features, article, block):
+        return tf.pad(p_vocab, [[0, 0], [0, 0], [0, -p_vocab.shape[-1] % block]])
 
 
 def search(tables, config):

@@ -13,8 +13,10 @@ from tf_summ.config import Config
 from tf_summ.data.batcher import Article
 from tf_summ.data.vocab import START, STOP, UNK
 from tf_summ.decoding.blocking import NOTHING, banned
+from tf_summ.kernels import products
 from tf_summ.kernels.compiling import Nest, compiled
 from tf_summ.kernels.indexing import add_at
+from tf_summ.layers import Features
 from tf_summ.models.network import BATCH_SPEC, AnyNetwork
 
 IMPOSSIBLE = -math.inf
@@ -90,13 +92,19 @@ class BeamSearch:
             searching=tf.ones([batch], tf.bool),
         )
 
+        outside_the_loop = products.casts_here()
+
         def body(t: tf.Tensor, answer: Answer, *work: Nest) -> Nest:
             memory, beams, progress = work
             last = beams.history[..., -1]
             token = tf.where(last == NOTHING, START, last)
             state, features = self._step(memory, beams.state, token)
-            p = self.network.mixture(features, progress.article.ids)
-            beams, progress = self._select(t, p, beams._replace(state=state), progress)
+            # TensorFlow's own product and softmax are faster than XLA's at this size.
+            with outside_the_loop():
+                p_vocab = self.network.mixture.softmax(features).p
+            beams, progress = self._select(
+                t, p_vocab, features, beams._replace(state=state), progress
+            )
             answer = tf.nest.map_structure(
                 lambda x, y: tf.tensor_scatter_nd_update(x, progress.place[:, None], y),
                 answer,
@@ -119,11 +127,18 @@ class BeamSearch:
         return answer
 
     def _next_beams(
-        self, t: tf.Tensor, p: tf.Tensor, beams: _Beams, progress: _Progress
+        self,
+        t: tf.Tensor,
+        p_vocab: tf.Tensor,
+        features: Features,
+        beams: _Beams,
+        progress: _Progress,
     ) -> tuple[_Beams, _Progress]:
-        """Picks token number `t`, counted from 0, by `p` [beam, batch, words]."""
+        """Picks token number `t`, counted from 0. `p_vocab` is [beam, batch, words]."""
         config, beam = self.config, self.config.beam_size
-        p = tf.pad(p, [[0, 0], [0, 0], [0, BLOCK + -tf.shape(p)[2] % BLOCK]])
+        # Compiled with the rest, P is written only once.
+        p = self.network.mixture.mix(p_vocab, features, progress.article.ids, BLOCK)
+        p = tf.pad(p, [[0, 0], [0, 0], [0, tf.maximum(2 * BLOCK - tf.shape(p)[2], 0)]])
         bans = banned(beams.history, config)
         p = add_at(p, tf.maximum(bans, 0), tf.where(bans == NOTHING, 0.0, IMPOSSIBLE))
 

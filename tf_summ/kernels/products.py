@@ -1,8 +1,43 @@
 """Matrix products over any leading axes, such as a beam's or all steps'."""
 
+import contextlib
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+
 import tensorflow as tf
 
 from tf_summ.kernels.compiling import Function, constant
+
+_cast_graph: ContextVar[tf.Graph | None] = ContextVar("cast_graph", default=None)
+
+
+def operand(kernel: tf.Variable, rows: slice, dtype: str) -> tf.Tensor:
+    """Those rows of a weight matrix, in the precision of products."""
+    graph = _cast_graph.get()
+    with (
+        graph.as_default()
+        if graph and kernel.dtype != dtype
+        else contextlib.nullcontext()
+    ):
+        return tf.cast(kernel if rows == slice(None) else kernel[rows], dtype)
+
+
+def casts_here() -> Callable[[], contextlib.AbstractContextManager[None]]:
+    """A context for a later loop's body, in which `operand` casts here instead, once.
+
+    Casting the output layer's kernel takes nearly as long as a beam's product with it.
+    """
+    graph = None if tf.executing_eagerly() else tf.compat.v1.get_default_graph()
+
+    @contextlib.contextmanager
+    def context() -> Iterator[None]:
+        token = _cast_graph.set(graph)
+        try:
+            yield
+        finally:
+            _cast_graph.reset(token)
+
+    return context
 
 
 def affine(kernel: tf.Tensor, *rest: tf.Tensor) -> tf.Tensor:

@@ -53,8 +53,7 @@ class Affine(Layer):
 
     def operand(self, rows: slice) -> tf.Tensor:
         """Those rows of W, in the precision of products."""
-        kernel = self.kernel if rows == slice(None) else self.kernel[rows]
-        return tf.cast(kernel, self.compute_dtype)
+        return products.operand(self.kernel, rows, self.compute_dtype)
 
 
 @serializable

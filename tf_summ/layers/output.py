@@ -56,10 +56,16 @@ class PointerMixture(Layer):
             [..., batch, vocab_size + src_len], with 0 for ids that an article does
             not use. Logarithms are left to the search, which needs only a few.
         """
-        # TensorFlow's own product and softmax beat XLA's threefold at this size.
-        p_vocab = self.softmax(features).p
+        return self.mix(self.softmax(features).p, features, article)
+
+    def mix(
+        self, p_vocab: tf.Tensor, features: Features, article: tf.Tensor, block: int = 1
+    ) -> tf.Tensor:
+        """What `call` gives, from P_vocab. Zeros fill it to whole blocks of words."""
         article = tf.cast(article, tf.int32)
-        return _mix(p_vocab, features.p_gen, features.attention, article, self.floor)
+        return _mix(
+            p_vocab, features.p_gen, features.attention, article, self.floor, block
+        )
 
     def softmax(self, features: Features) -> Softmax:
         """P_vocab (See et al.'s equation 4)."""
@@ -84,8 +90,15 @@ def p_gen(switch: Affine | None, *inputs: tf.Tensor) -> tf.Tensor:
 
 @compiled
 def _mix(
-    p_vocab: tf.Tensor, p_gen: tf.Tensor, a: tf.Tensor, article: tf.Tensor, floor: float
+    p_vocab: tf.Tensor,
+    p_gen: tf.Tensor,
+    a: tf.Tensor,
+    article: tf.Tensor,
+    floor: float,
+    block: int,
 ) -> tf.Tensor:
-    room = [[0, 0]] * (p_vocab.shape.rank - 1) + [[0, tf.shape(article)[1]]]
+    unknown = tf.shape(article)[1]
+    more = unknown + -(p_vocab.shape[-1] + unknown) % block
+    room = [[0, 0]] * (p_vocab.shape.rank - 1) + [[0, more]]
     generated = tf.pad(tf.maximum(p_gen * p_vocab, floor), room)
     return add_at(generated, article, (1 - p_gen) * a)
