@@ -11,7 +11,7 @@ from tf_summ.config import PRESETS, preset
 from tf_summ.reports import published
 from tf_summ.reports.rouge import Estimate
 from tf_summ.runs import settings
-from tf_summ.studies import protocol, results
+from tf_summ.studies import protocol, results, scores
 from tf_summ.studies.protocol import Claim, Study, System
 from tf_summ.studies.running import Runner
 from tf_summ.training.selection import Grid
@@ -68,13 +68,13 @@ def test_verdicts(low, high, theirs, expected):
 
 def test_only_the_standard_test_set_in_its_order_is_split_by_outlet():
     articles = ["( cnn ) news ."] * 1093 + ["mail ."] * 10_397
-    parts = results.outlets(articles)
+    parts = scores.outlets(articles)
     assert {name: set(articles[part]) for name, part in parts.items()} == {
         "CNN": {"( cnn ) news ."},
         "Daily Mail": {"mail ."},
     }
-    assert not results.outlets(articles[::-1])
-    assert not results.outlets(articles[:-1])
+    assert not scores.outlets(articles[::-1])
+    assert not scores.outlets(articles[:-1])
 
 
 def test_results_stand_beside_the_published_gain(tmp_path):
@@ -92,22 +92,35 @@ def test_results_stand_beside_the_published_gain(tmp_path):
         [Claim("It helps", "cl", "c")],
         "test",
     )
-    folders = {
-        "c": [folder("c1", "a x y z"), folder("c2", "a x y z")],
-        "cl": [folder("cl1", "a b c d"), folder("cl2", "a b c z")],
-    }
-    text = results.Results(study, folders).markdown()
+    runs = {"c-1": "a x y z", "cl-1": "a b c d", "c-2": "a x y z", "cl-2": "a b c z"}
+    for run, summary in runs.items():
+        card = scores.measure({run[:-2]: folder(run, summary)}, {})
+        scores.write(tmp_path / f"{run}.npz", card)
+    cards = [scores.read(tmp_path / f"{run}.npz") for run in runs]
+    text = results.Results(study, cards).markdown()
     # The mean gain is 62.5, its standard error 12.5, and t at one degree is 12.706.
     _, _, _, theirs, ours, visible, verdict = cells(text, "It helps")
     assert (theirs, ours[:6], verdict) == ("+0.66", "+62.50", "Cannot tell")
     assert float(visible) == pytest.approx(12.5 * 12.706, abs=0.01)
     assert cells(text, "cl")[-2:] == ["100.00, 75.00", "41.70/19.00/38.67"]
 
+    unfinished = results.Results(study, cards[:1]).markdown()
+    assert cells(unfinished, "It helps")[3:] == ["+0.66", "", "", "Not run yet"]
+    assert cells(unfinished, "c")[1] == "25.00/0.00/25.00"
+
+
+@pytest.mark.parametrize("content", [b"", b"version 1", b"PK\x03\x04 cut short"])
+def test_a_damaged_scorecard_is_named(tmp_path, content):
+    (path := tmp_path / "cal-1.npz").write_bytes(content)
+    with pytest.raises(UserError, match=r"cal-1\.npz is damaged"):
+        scores.read(path)
+
 
 @pytest.mark.parametrize(
     ("flag", "message"),
     [
         ("--model=cal", "sets --model itself"),
+        ("--only=cal-2", "matches no run"),
         ("--seeds=0", "at least 1"),
         ("--length_penalties=17", "at most 10"),
     ],
@@ -168,6 +181,11 @@ def test_the_protocol_runs_and_resumes(reproduce, monkeypatch):
         curves=models,
     )
     monkeypatch.setitem(protocol.STUDIES, "papers", study)
+    status, out, _, err = reproduce("--only=pgc-*")
+    assert status == 0, err
+    assert "Still to run: gcd-1, cal-1." in err
+    assert err.count("Vocabulary: ") == 1
+    assert {path.name for path in out.iterdir()} == {"pgc-1", "scores", "results.md"}
     status, out, _, err = reproduce()
     assert status == 0, err
     text = (out / "results.md").read_text()
@@ -177,6 +195,7 @@ def test_the_protocol_runs_and_resumes(reproduce, monkeypatch):
     assert "published: C-A-L, Table 4" in text
     assert len(list((out / "figures").iterdir())) == 4
     assert (out / "samples.html").exists()
+    assert (out / "copying.md").exists()
     assert "length\\_penalty" in (out / "cal-1" / "selection.md").read_text()
 
     # Kim and Lee's table: each criterion's own step, with and without blocking.
@@ -192,6 +211,7 @@ def test_the_protocol_runs_and_resumes(reproduce, monkeypatch):
     for path in [*out.glob("pgc-1/*/*.index"), *out.glob("pgc-1/*/checkpoint*")]:
         path.unlink()
     shutil.rmtree(out / "pgc-1" / "train")
+    (out / "scores" / "pgc-1.npz").unlink()
     status, _, printed, err = reproduce()
     assert status == 0, err
     assert "about 0:00:00 here" in printed
@@ -203,6 +223,22 @@ def test_the_protocol_runs_and_resumes(reproduce, monkeypatch):
     assert "has lr=0.15, not 0.5" in err
     status, _, _, err = reproduce("--dry_run", accumulation_steps=2)
     assert status == 0, err
+
+    # Another machine needs only the scorecards.
+    for path in out.iterdir():
+        if path.name != "scores":
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+    status, _, _, err = reproduce("--only=*-1", seeds=2)
+    assert status == 0, err
+    assert {p.name for p in out.iterdir()} == {"scores", "results.md"}
+    assert (out / "results.md").read_text() == text
+    for changed, message in [
+        ({"lr": 0.5}, "pgc-1.npz has lr=0.15, not 0.5"),
+        ({"beam_sizes": "4"}, "pgc-1.npz has beam_sizes=[3], not [4]"),
+    ]:
+        status, _, _, err = reproduce(**changed)
+        assert status == 1
+        assert message in err
 
 
 def runner(chunks, out, weights=(), **flags):

@@ -1,16 +1,17 @@
 """Takes prepared data to the tables and figures of both papers. Run it again to resume.
 
-    eval/reproduce.py DATA OUT [--seeds=3] [--recipe=quick] [--dry_run]
+    eval/reproduce.py DATA OUT [--seeds=3] [--recipe=quick] [--only=GLOB] [--dry_run]
 
 DATA holds train_*.bin, val_*.bin, test_*.bin and the vocabulary. Each model is trained,
 chosen and decoded as its paper says. Settings that you give, such as --epochs=1, go to
 all models alike. The cost comes first, and the results go to OUT/results.md.
 """
 
+import fnmatch
 import logging
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tf_summ.cli import figures_command, main_command, report_command
 from tf_summ.common import backend, command, files
@@ -18,14 +19,24 @@ from tf_summ.common.command import Arguments, Flag
 from tf_summ.common.errors import UserError
 from tf_summ.config import check
 from tf_summ.reports import grids
-from tf_summ.studies.protocol import STUDIES, Study
+from tf_summ.studies import scores
+from tf_summ.studies.protocol import STUDIES
 from tf_summ.studies.results import Results
+
+if TYPE_CHECKING:
+    from tf_summ.studies.running import Job, Runner
 
 log = logging.getLogger(__name__)
 
 _FLAGS = [
     Flag("study", "papers", "open_points tries what C-A-L leaves open.", STUDIES),
     Flag("seeds", 1, "Train each model this many times, with seeds from 1 on."),
+    Flag(
+        "only",
+        ["*"],
+        "Train just the runs whose name matches, such as cal-2 or '*-1'; may be "
+        "repeated. Each process or machine can so take a part of the study.",
+    ),
     Flag("dry_run", False, "Stop after the cost."),
     Flag(
         "suppression_weights",
@@ -62,31 +73,53 @@ def _reproduce(arguments: Arguments) -> None:
     from tf_summ.kernels import hardware
     from tf_summ.studies import cost, running
 
-    folders = defaultdict(list)
     with hardware.used(flags):
         seeds = range(1, values["seeds"] + 1)
         runner = running.Runner(study, data, out, flags, seeds, grid)
-        print(grids.markdown(cost.estimate(runner.jobs, runner.corpus)), flush=True)
+        jobs = _matching(runner.jobs, values["only"])
+        print(grids.markdown(cost.estimate(jobs, runner.corpus)), flush=True)
         if values["dry_run"]:
             return
-        for job in runner.jobs:
-            for name, folder in runner.finish(job):
-                folders[name].append(folder)
-    _write(study, {name: folders[name] for name in study.systems}, out, values["study"])
+        for job in jobs:
+            runner.finish(job)
+        name = "results" if values["study"] == "papers" else values["study"]
+        _write_results(runner, out / f"{name}.md")
+        _write_figures(runner, out)
 
 
-def _write(
-    study: Study, folders: Mapping[str, Sequence[Path]], out: Path, name: str
-) -> None:
-    log.info("Scoring all systems.")
-    text = Results(study, folders).markdown()
-    if study.copying:  # The figures and the samples are of the first seed.
-        runs = [str(folders[system][0].parent) for system in study.curves]
-        decodes = [str(folders[system][0]) for system in study.copying]
-        text += "\n" + figures_command.draw([*runs, *decodes], output=out / "figures")
-        report_command.write(
-            decodes, output=out / "samples.html", max_examples=_SAMPLES
-        )
-    path = out / ("results.md" if name == "papers" else f"{name}.md")
-    files.write_text(path, text)
+def _matching(jobs: Sequence[Job], patterns: Sequence[str]) -> list[Job]:
+    names = [job.name for job in jobs]
+    found = {pattern: fnmatch.filter(names, pattern) for pattern in patterns}
+    for pattern in patterns:
+        if not found[pattern]:
+            raise UserError(
+                f"--only={pattern} matches no run; they are named {names[0]} to "
+                f"{names[-1]}."
+            )
+    return [job for job in jobs if any(job.name in x for x in found.values())]
+
+
+def _write_results(runner: Runner, path: Path) -> None:
+    if left := [job.name for job in runner.jobs if not job.scorecard.exists()]:
+        log.info("Still to run: %s.", ", ".join(left))
+    cards = [scores.read(job.scorecard) for job in runner.jobs if job.name not in left]
+    files.write_text(path, Results(runner.study, cards).markdown())
     log.info("Wrote %s.", path)
+
+
+def _write_figures(runner: Runner, out: Path) -> None:
+    """These are of the first seed, and need its summaries, not only its scores."""
+    study = runner.study
+    models = {study.systems[name].model for name in [*study.curves, *study.copying]}
+    jobs = [j for j in runner.jobs if j.model in models and j.run.config.seed == 1]
+    if not jobs:
+        return
+    if absent := [job.name for job in jobs if not job.has_summaries]:
+        log.info("No figures, as %s lacks the runs %s.", out, ", ".join(absent))
+        return
+    folders = {name: path for job in jobs for name, path in runner.decodes(job)}
+    runs = [str(folders[name].parent) for name in study.curves]
+    decodes = [str(folders[name]) for name in study.copying]
+    tables = figures_command.draw([*runs, *decodes], output=out / "figures")
+    files.write_text(out / "copying.md", tables)
+    report_command.write(decodes, output=out / "samples.html", max_examples=_SAMPLES)

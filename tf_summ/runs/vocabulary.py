@@ -35,18 +35,23 @@ def _given_vocab(flags: Flags, size: int) -> Vocab:
     return Vocab.load(Path(flags["vocab_path"]).expanduser(), size)
 
 
+def beside(data_path: str) -> Path | None:
+    """The vocabulary in the data's folder, or in the one above."""
+    data = records.require(data_path, "data_path") if data_path else []
+    folders = data[0].absolute().parents[:2] if data else ()
+    return next((path for x in folders if (path := x / "vocab").is_file()), None)
+
+
 def find(flags: Flags, saved: Flags, folder: RunFolder, config: Config) -> Vocab:
     if copy := own(flags, saved, folder):
         return copy
-    data = records.require(config.data_path, "data_path") if config.data_path else []
-    folders = data[0].absolute().parents[:2] if data else ()
-    nearby = [path for each in folders if (path := each / "vocab").is_file()]
+    nearby = beside(config.data_path)
     if "vocab_path" in flags:
         vocab = _given_vocab(flags, config.vocab_size)
     elif saved and not nearby:
         raise UserError(f"{folder.path} holds no vocabulary; give its --vocab_path.")
     else:
-        path = nearby[0] if nearby else DEFAULT_PATH
+        path = nearby or DEFAULT_PATH
         log.info("Vocabulary: %s.", path)
         vocab = Vocab.load(path, config.vocab_size)
     if saved:

@@ -1,49 +1,43 @@
 """A study's tables: ours beside the published, and a verdict on each claim."""
 
-import itertools
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 
-from tf_summ.common import command
-from tf_summ.reports import grids, measures, published, rouge, seeds, systems, tables
+from tf_summ.reports import grids, measures, published, seeds, systems, tables
 from tf_summ.reports.grids import Cell, Grid
 from tf_summ.reports.rouge import METRICS, Estimate
 from tf_summ.reports.table_formats import as_grids, gain_text
-from tf_summ.scoring import bootstrap, documents
 from tf_summ.studies.protocol import Claim, Study
-
-# CNN/Daily Mail's test split has CNN's articles first.
-TEST_ARTICLES, CNN_ARTICLES = 11_490, 1_093
+from tf_summ.studies.scores import CHOSEN, WHOLE, Scorecard, Scores
 
 
 class Results:
-    def __init__(self, study: Study, folders: Mapping[str, Sequence[Path]]) -> None:
-        """`folders` has each system's decode folder for each seed."""
+    def __init__(self, study: Study, cards: Sequence[Scorecard]) -> None:
+        """`cards` are those of the finished runs, in the order of their seeds."""
         self._study = study
-        # Two systems share a folder where two criteria choose the same weights.
-        paths = list(dict.fromkeys(itertools.chain(*folders.values())))
-        outputs = systems.load(list(map(str, paths)), command.defaults(systems.FLAGS))
-        self._args = rouge.shared_args((s.folder for s in outputs.systems), "")
-        self._articles = outputs.articles
-        leads = list(map(documents.lead, outputs.articles))
-        self._notes = [*outputs.warnings, *tables.doubts(len(leads), leads)]
-        summaries = [*(system.summaries for system in outputs.systems), leads]
-        *scores, lead = measures.per_document(summaries, outputs, self._args)
-        by_path = dict(zip(paths, scores, strict=True))
-        # Each is [documents, seeds, columns].
-        self._scores = {
-            name: np.stack([by_path[path] for path in found], axis=1)
-            for name, found in folders.items()
-        } | {systems.LEAD: lead[:, None]}
-        self._means = {name: _resampled(x) for name, x in self._scores.items()}
-        self._seeds = max(map(len, folders.values()))
+        self._articles, self._args = cards[0].articles, cards[0].rouge_args
+        self._notes = list(dict.fromkeys(x for card in cards for x in card.notes))
+        by_seed = defaultdict(list)
+        for card in cards:
+            for name, scores in card.systems.items():
+                by_seed[name].append(scores)
+        self._scores: dict[str, list[Scores]] = {
+            name: by_seed[name] for name in study.systems if name in by_seed
+        }
+        self._seeds = min(map(len, self._scores.values()))
+        self._scores[systems.LEAD] = by_seed[systems.LEAD][:1]
+        # Each is [seeds, samples, columns].
+        self._means = {
+            name: np.stack([scores.samples for scores in found], dtype=float)
+            for name, found in self._scores.items()
+        }
 
     def markdown(self) -> str:
-        found = [self._claims(), self._overview()]
+        found = [self._claims(), self._overview(), self._choices()]
         for kind, names in self._study.tables.items():
-            rows = [self._row(name) for name in [*names, systems.LEAD]]
+            rows = [self._row(n) for n in [*names, systems.LEAD] if n in self._scores]
             parts = [tables.Part(rows, [], self._notes), tables.published_part(kind)]
             title = published.read(kind)["title"]
             found += as_grids(tables.Table(title, parts, ""))[:1]
@@ -54,22 +48,25 @@ class Results:
         count = len(self._means[name])
         source = f"measured, {count} seeds" if count > 1 else "measured"
         scorer = f"ROUGE-1.5.5 {self._args}"
-        return tables.Row(name, figures, source, scorer, len(self._articles))
+        return tables.Row(name, figures, source, scorer, self._articles)
 
     def _claims(self) -> Grid:
         rows = []
         for claim in self._study.claims:
-            gain, theirs = self._gain(claim), self._published_gain(claim)
-            assert gain.high is not None
+            theirs = self._published_gain(claim)
+            ours = ["", "", "Not run yet"]
+            if {claim.system, claim.against} <= self._scores.keys():
+                gain = self._gain(claim)
+                assert gain.high is not None
+                visible = gain.high - gain.value
+                ours = [gain_text(gain), f"{visible:.2f}", verdict(gain, theirs)]
             rows.append(
                 [
                     claim.text,
                     f"{claim.system} / {claim.against}",
                     METRICS[claim.metric],
                     "" if theirs is None else gain_text(Estimate(theirs)),
-                    gain_text(gain),
-                    f"{gain.high - gain.value:.2f}",
-                    verdict(gain, theirs),
+                    *ours,
                 ]
             )
         header = ["Claim", "Compared", "In", "Published", "Ours", "Visible", "Verdict"]
@@ -97,27 +94,43 @@ class Results:
         return published.rows("scores").get(system.published if system else name, {})
 
     def _overview(self) -> Grid:
-        parts = {"All": slice(None)} | outlets(self._articles)
+        parts = list(self._scores[systems.LEAD][0].means)
         rows = []
-        for name, scores in self._scores.items():
-            percent = 100 * scores
+        for name, found in self._scores.items():
+            # Each is [seeds, columns].
+            percent = {p: 100 * np.array([x.means[p] for x in found]) for p in parts}
             theirs = self._published(name)
             rows.append(
                 [
                     name,
-                    *(_slashed(percent[p].mean((0, 1))[:3]) for p in parts.values()),
-                    f"{percent[..., 3].mean():.1f}",
-                    ", ".join(f"{x:.2f}" for x in percent[..., 0].mean(axis=0)),
+                    *(_slashed(percent[part].mean(axis=0)[:3]) for part in parts),
+                    f"{percent[WHOLE][:, 3].mean():.1f}",
+                    ", ".join(f"{x:.2f}" for x in percent[WHOLE][:, 0]),
                     _slashed([theirs[metric] for metric in METRICS if theirs]),
                 ]
             )
         header = ["System", *parts, "Faithful %", "ROUGE-1 by seed", "Published"]
         notes = [
             f"ROUGE-1/2/L F1 under {self._args}, averaged over the seeds, on "
-            f"{len(self._articles):,} articles.",
+            f"{self._articles:,} articles.",
             *self._notes,
         ]
         return Grid("Scores", header, [[list(map(Cell, row)) for row in rows]], notes)
+
+    def _choices(self) -> Grid:
+        rows = [
+            [
+                name,
+                *(
+                    ", ".join(f"{x.chosen[key]:g}" for x in found if key in x.chosen)
+                    for key in CHOSEN
+                ),
+            ]
+            for name, found in self._scores.items()
+            if name != systems.LEAD
+        ]
+        cells = [[list(map(Cell, row)) for row in rows]]
+        return Grid("What was decoded, by seed", ["System", *CHOSEN], cells)
 
 
 def verdict(gain: Estimate, published_gain: float | None) -> str:
@@ -133,19 +146,6 @@ def verdict(gain: Estimate, published_gain: float | None) -> str:
     if published_gain is not None and gain.high < published_gain:
         return "Not seen; below the published gain"
     return "Cannot tell"
-
-
-def outlets(articles: Sequence[str]) -> dict[str, slice]:
-    """The two parts of the standard test set, if these are it, in its order."""
-    from_cnn = sum("cnn" in article[:200] for article in articles[:CNN_ARTICLES])
-    if len(articles) != TEST_ARTICLES or from_cnn < 0.9 * CNN_ARTICLES:
-        return {}
-    return {"CNN": slice(CNN_ARTICLES), "Daily Mail": slice(CNN_ARTICLES, None)}
-
-
-def _resampled(scores: np.ndarray) -> np.ndarray:
-    """[documents, seeds, columns] to [seeds, samples, columns]."""
-    return bootstrap.resampled_means(scores).swapaxes(0, 1)
 
 
 def _slashed(figures: Sequence[float] | np.ndarray) -> str:

@@ -1,5 +1,6 @@
 """Trains, selects and decodes a study's models. Whatever is finished is kept."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,12 +11,15 @@ from tf_summ.common.errors import UserError
 from tf_summ.config import Config, Flags, all_settings, differences, preset
 from tf_summ.config.groups import HardwareSettings
 from tf_summ.data.corpus import Corpus
-from tf_summ.runs import paths, settings
+from tf_summ.runs import paths, settings, vocabulary
 from tf_summ.runs.run import Run, RunFolder
 from tf_summ.scoring.folder import DecodeFolder
+from tf_summ.studies import scores
 from tf_summ.studies.protocol import Study, System
 from tf_summ.training import loop, schedule, tuning
 from tf_summ.training.selection import Grid, best_step
+
+log = logging.getLogger(__name__)
 
 # See et al. add coverage for the last 3,000 steps of 230,000. A short run gives it
 # at most this share of its steps.
@@ -38,9 +42,18 @@ class Job(NamedTuple):
     grid: Grid
 
     @property
+    def name(self) -> str:
+        return self.run.folder.path.name
+
+    @property
+    def scorecard(self) -> Path:
+        """It exists once the job is finished."""
+        return self.run.folder.path.parent / "scores" / f"{self.name}.npz"
+
+    @property
     def steps_left(self) -> int:
         """Over the runs of all its suppression weights."""
-        if self.came_without_weights:
+        if self.scorecard.exists() or self.came_without_weights:
             return 0
         runs = tuning.runs(self.run, self.grid.suppression_weights)
         points = (run.folder.resume_point() for run in runs)
@@ -51,6 +64,11 @@ class Job(NamedTuple):
         """As a run does that benchmarks/jax_pack.py unpacked."""
         folder = self.run.folder
         return not folder.trained_at and any(folder.path.glob("decode_*"))
+
+    @property
+    def has_summaries(self) -> bool:
+        """Whether it is finished, and more than its scorecard is here."""
+        return self.scorecard.exists() and bool(self.run.folder.saved_settings())
 
 
 class Runner:
@@ -74,9 +92,15 @@ class Runner:
                 raise UserError(f"{data} has no {split}_*.bin; give prepared data.")
         self._decoded_path = paths.split_in(data, study.split)
         first = settings.for_training(self._flags_of(next(iter(study.models)), 0))
+        # Found once, so that the log does not name it for each job.
+        if vocab := vocabulary.beside(first.train_path):
+            self._flags.setdefault("vocab_path", str(vocab))
         limit = first.config.max_examples
         self.corpus = Corpus.open(first.train_path, "data_path", first.vocab, limit)
         self.decoded = Corpus.open(self._decoded_path, "data_path", first.vocab)
+        val = Corpus.open(first.val_path, "val_path", first.vocab)
+        corpora = {"train": self.corpus, "val": val, "decoded": self.decoded}
+        self._data = {f"{n}_data": x.content_digest for n, x in corpora.items()}
         self.jobs = [self._job(model, s, grid) for s in seeds for model in study.models]
 
     def _flags_of(self, model: str, seed: int) -> Flags:
@@ -95,13 +119,33 @@ class Runner:
             late = min(config.coverage_last_steps, round(COVERAGE_SHARE * steps))
             config = config.replace(coverage_last_steps=max(1, late))
             flags = {**flags, "coverage_last_steps": config.coverage_last_steps}
-        _refuse_other_settings(RunFolder(self._out / flags["exp_name"]), config)
+        folder = RunFolder(self._out / flags["exp_name"])
+        _refuse_other_settings(folder.path, folder.saved_settings(), config.saved())
         if not config.suppression_weight:
             grid = grid._replace(suppression_weights=())
-        return Job(model, settings.for_training(flags), steps, grid)
+        job = Job(model, settings.for_training(flags), steps, grid)
+        if job.scorecard.exists():
+            theirs = scores.read(job.scorecard).settings
+            _refuse_other_settings(job.scorecard, theirs, self._settings(job))
+        return job
 
-    def finish(self, job: Job) -> Iterator[tuple[str, Path]]:
-        """The name and the decode folder of each system that uses this model."""
+    def _settings(self, job: Job) -> dict[str, Any]:
+        """All that its scores depend on."""
+        own = {n: x for n, x in job.run.config.saved().items() if n not in _FREE}
+        grid = {name: list(values) for name, values in job.grid._asdict().items()}
+        return own | grid | self._data
+
+    def finish(self, job: Job) -> None:
+        if not job.scorecard.exists():
+            folders = dict(self.decodes(job))
+            log.info("Scoring %s.", job.name)
+            scores.write(job.scorecard, scores.measure(folders, self._settings(job)))
+
+    def decodes(self, job: Job) -> Iterator[tuple[str, Path]]:
+        """The name and the decode folder of each system that uses this model.
+
+        Whatever is missing is trained, chosen and decoded first.
+        """
         systems = {n: s for n, s in self.study.systems.items() if s.model == job.model}
         if job.came_without_weights:
             yield from ((n, self._found(job, s)) for n, s in systems.items())
@@ -161,12 +205,11 @@ def _foreign_settings(model: Config) -> set[str]:
     return foreign
 
 
-def _refuse_other_settings(folder: RunFolder, config: Config) -> None:
+def _refuse_other_settings(path: Path, saved: Flags, now: Flags) -> None:
     """A study that is resumed with other flags would mix two experiments."""
-    saved, now = folder.saved_settings(), config.saved()
     if saved and (changed := [n for n in differences(now, saved) if n not in _FREE]):
         name = changed[0]
         raise UserError(
-            f"{folder.path} has {name}={saved.get(name)}, not {now.get(name)}; give "
-            "the study's first flags, or another folder."
+            f"{path} has {name}={saved.get(name)}, not {now.get(name)}; give the "
+            "study's first flags and data, or another folder."
         )
