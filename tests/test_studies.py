@@ -104,6 +104,8 @@ def test_results_stand_beside_the_published_gain(tmp_path):
     assert float(visible) == pytest.approx(12.5 * 12.706, abs=0.01)
     assert cells(text, "cl")[-2:] == ["100.00, 75.00", "41.70/19.00/38.67"]
 
+    uneven = results.Results(study, cards[:3]).markdown()
+    assert cells(uneven, "It helps")[-1] == "One seed: holds"
     unfinished = results.Results(study, cards[:1]).markdown()
     assert cells(unfinished, "It helps")[3:] == ["+0.66", "", "", "Not run yet"]
     assert cells(unfinished, "c")[1] == "25.00/0.00/25.00"
@@ -169,7 +171,7 @@ def test_a_dry_run_gives_the_cost_and_writes_nothing(reproduce):
 
 
 @pytest.mark.slow
-def test_the_protocol_runs_and_resumes(reproduce, monkeypatch):
+def test_the_protocol_runs_and_resumes(reproduce, chunks, monkeypatch):
     """With one model for each way of choosing weights."""
     whole, models = protocol.PAPERS, ["pgc", "gcd", "cal"]
     systems = {n: s for n, s in whole.systems.items() if s.model in models}
@@ -191,7 +193,7 @@ def test_the_protocol_runs_and_resumes(reproduce, monkeypatch):
     text = (out / "results.md").read_text()
     assert cells(text, "Trigram blocking helps GCD")[3] == "+1.26"
     for claim in study.claims:
-        assert cells(text, claim.text)[-1]
+        assert cells(text, claim.text)[-1].startswith("One seed: ")
     assert "published: C-A-L, Table 4" in text
     assert len(list((out / "figures").iterdir())) == 4
     assert (out / "samples.html").exists()
@@ -211,7 +213,7 @@ def test_the_protocol_runs_and_resumes(reproduce, monkeypatch):
     for path in [*out.glob("pgc-1/*/*.index"), *out.glob("pgc-1/*/checkpoint*")]:
         path.unlink()
     shutil.rmtree(out / "pgc-1" / "train")
-    (out / "scores" / "pgc-1.npz").unlink()
+    (out / "scores" / "test" / "pgc-1.npz").unlink()
     status, _, printed, err = reproduce()
     assert status == 0, err
     assert "about 0:00:00 here" in printed
@@ -232,9 +234,12 @@ def test_the_protocol_runs_and_resumes(reproduce, monkeypatch):
     assert status == 0, err
     assert {p.name for p in out.iterdir()} == {"scores", "results.md"}
     assert (out / "results.md").read_text() == text
+    words = (chunks / "vocab").read_text().splitlines(keepends=True)
+    (backwards := out / "vocab").write_text("".join(reversed(words)))
     for changed, message in [
         ({"lr": 0.5}, "pgc-1.npz has lr=0.15, not 0.5"),
         ({"beam_sizes": "4"}, "pgc-1.npz has beam_sizes=[3], not [4]"),
+        ({"vocab_path": backwards}, "pgc-1.npz has vocabulary="),
     ]:
         status, _, _, err = reproduce(**changed)
         assert status == 1
@@ -249,6 +254,13 @@ def runner(chunks, out, weights=(), **flags):
 def test_a_flag_that_is_left_out_on_resuming_is_refused(tmp_path, chunks):
     runner(chunks, tmp_path, recipe="quick").jobs[0].run.save()
     with pytest.raises(UserError, match="has recipe=quick, not paper"):
+        runner(chunks, tmp_path)
+
+
+def test_a_run_that_began_on_other_data_is_refused(tmp_path, chunks):
+    begun = runner(chunks, tmp_path)
+    begun.jobs[0].run.folder.record.add(begun.decoded)
+    with pytest.raises(UserError, match="seq2seq-1 was trained on other data"):
         runner(chunks, tmp_path)
 
 

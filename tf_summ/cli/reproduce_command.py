@@ -19,12 +19,12 @@ from tf_summ.common.command import Arguments, Flag
 from tf_summ.common.errors import UserError
 from tf_summ.config import check
 from tf_summ.reports import grids
-from tf_summ.studies import scores
-from tf_summ.studies.protocol import STUDIES
+from tf_summ.studies.protocol import STUDIES, Study
 from tf_summ.studies.results import Results
+from tf_summ.studies.scores import Scorecard
 
 if TYPE_CHECKING:
-    from tf_summ.studies.running import Job, Runner
+    from tf_summ.studies.running import Job
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ _FLAGS = [
         "only",
         ["*"],
         "Train just the runs whose name matches, such as cal-2 or '*-1'; may be "
-        "repeated. Each process or machine can so take a part of the study.",
+        "repeated. Each process or machine can take a part, with the same --seeds.",
     ),
     Flag("dry_run", False, "Stop after the cost."),
     Flag(
@@ -82,9 +82,15 @@ def _reproduce(arguments: Arguments) -> None:
             return
         for job in jobs:
             runner.finish(job)
-        name = "results" if values["study"] == "papers" else values["study"]
-        _write_results(runner, out / f"{name}.md")
-        _write_figures(runner, out)
+    cards = {job.name: runner.scorecard(job) for job in runner.jobs}
+    if left := [name for name, card in cards.items() if not card]:
+        log.info("Still to run: %s.", ", ".join(left))
+    finished = [card for card in cards.values() if card]
+    path = out / f"{'results' if values['study'] == 'papers' else values['study']}.md"
+    files.write_text(path, Results(study, finished).markdown())
+    log.info("Wrote %s.", path)
+    if study.copying:
+        _write_figures(study, finished, out)
 
 
 def _matching(jobs: Sequence[Job], patterns: Sequence[str]) -> list[Job]:
@@ -99,25 +105,17 @@ def _matching(jobs: Sequence[Job], patterns: Sequence[str]) -> list[Job]:
     return [job for job in jobs if any(job.name in x for x in found.values())]
 
 
-def _write_results(runner: Runner, path: Path) -> None:
-    if left := [job.name for job in runner.jobs if not job.scorecard.exists()]:
-        log.info("Still to run: %s.", ", ".join(left))
-    cards = [scores.read(job.scorecard) for job in runner.jobs if job.name not in left]
-    files.write_text(path, Results(runner.study, cards).markdown())
-    log.info("Wrote %s.", path)
-
-
-def _write_figures(runner: Runner, out: Path) -> None:
-    """These are of the first seed, and need its summaries, not only its scores."""
-    study = runner.study
-    models = {study.systems[name].model for name in [*study.curves, *study.copying]}
-    jobs = [j for j in runner.jobs if j.model in models and j.run.config.seed == 1]
-    if not jobs:
+def _write_figures(study: Study, cards: Sequence[Scorecard], out: Path) -> None:
+    """These are of the first seed, and need its runs, not only their scorecards."""
+    folders = {
+        name: out / scores.folder
+        for card in cards
+        for name, scores in card.systems.items()
+        if card.settings["seed"] == 1 and (out / scores.folder).exists()
+    }
+    if absent := sorted({*study.curves, *study.copying} - folders.keys()):
+        log.info("No figures, as %s lacks seed 1 of %s.", out, ", ".join(absent))
         return
-    if absent := [job.name for job in jobs if not job.has_summaries]:
-        log.info("No figures, as %s lacks the runs %s.", out, ", ".join(absent))
-        return
-    folders = {name: path for job in jobs for name, path in runner.decodes(job)}
     runs = [str(folders[name].parent) for name in study.curves]
     decodes = [str(folders[name]) for name in study.copying]
     tables = figures_command.draw([*runs, *decodes], output=out / "figures")

@@ -20,6 +20,10 @@ class TrainingRecord:
     def exists(self) -> bool:
         return self._path.exists()
 
+    def digest(self) -> str:
+        """`Corpus.content_digest` of the present data, or nothing before training."""
+        return self._read()[0]
+
     def _read(self) -> tuple[str, set[str]]:
         lines = files.read_text(self._path).split() if self._path.exists() else [""]
         return "".join(lines[:1]), set(lines[1:])

@@ -59,7 +59,11 @@ class Results:
                 gain = self._gain(claim)
                 assert gain.high is not None
                 visible = gain.high - gain.value
-                ours = [gain_text(gain), f"{visible:.2f}", verdict(gain, theirs)]
+                outcome = verdict(gain, theirs)
+                # The interval then lacks the luck of training, which is most of it.
+                if min(len(self._scores[x]) for x in (claim.system, claim.against)) < 2:
+                    outcome = f"One seed: {outcome.lower()}"
+                ours = [gain_text(gain), f"{visible:.2f}", outcome]
             rows.append(
                 [
                     claim.text,

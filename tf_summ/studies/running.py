@@ -1,5 +1,6 @@
 """Trains, selects and decodes a study's models. Whatever is finished is kept."""
 
+import hashlib
 import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -40,15 +41,11 @@ class Job(NamedTuple):
     run: Run
     steps: int
     grid: Grid
+    scorecard: Path  # It exists once the job is finished.
 
     @property
     def name(self) -> str:
         return self.run.folder.path.name
-
-    @property
-    def scorecard(self) -> Path:
-        """It exists once the job is finished."""
-        return self.run.folder.path.parent / "scores" / f"{self.name}.npz"
 
     @property
     def steps_left(self) -> int:
@@ -64,11 +61,6 @@ class Job(NamedTuple):
         """As a run does that benchmarks/jax_pack.py unpacked."""
         folder = self.run.folder
         return not folder.trained_at and any(folder.path.glob("decode_*"))
-
-    @property
-    def has_summaries(self) -> bool:
-        """Whether it is finished, and more than its scorecard is here."""
-        return self.scorecard.exists() and bool(self.run.folder.saved_settings())
 
 
 class Runner:
@@ -99,8 +91,13 @@ class Runner:
         self.corpus = Corpus.open(first.train_path, "data_path", first.vocab, limit)
         self.decoded = Corpus.open(self._decoded_path, "data_path", first.vocab)
         val = Corpus.open(first.val_path, "val_path", first.vocab)
-        corpora = {"train": self.corpus, "val": val, "decoded": self.decoded}
-        self._data = {f"{n}_data": x.content_digest for n, x in corpora.items()}
+        words = "\n".join(first.vocab.words).encode()
+        self._data = {
+            "train_data": self.corpus.content_digest,
+            "val_data": val.digest(range(len(val))),
+            "decoded_data": self.decoded.digest(range(len(self.decoded))),
+            "vocabulary": hashlib.sha256(words).hexdigest()[:16],
+        }
         self.jobs = [self._job(model, s, grid) for s in seeds for model in study.models]
 
     def _flags_of(self, model: str, seed: int) -> Flags:
@@ -121,27 +118,42 @@ class Runner:
             flags = {**flags, "coverage_last_steps": config.coverage_last_steps}
         folder = RunFolder(self._out / flags["exp_name"])
         _refuse_other_settings(folder.path, folder.saved_settings(), config.saved())
+        if folder.record.digest() not in ("", self.corpus.content_digest):
+            raise UserError(
+                f"{folder.path} was trained on other data; give the study's first "
+                "data, or another folder."
+            )
         if not config.suppression_weight:
             grid = grid._replace(suppression_weights=())
-        job = Job(model, settings.for_training(flags), steps, grid)
-        if job.scorecard.exists():
-            theirs = scores.read(job.scorecard).settings
-            _refuse_other_settings(job.scorecard, theirs, self._settings(job))
+        # Two studies can share their runs, but they decode different splits.
+        card = self._out / "scores" / self.study.split / f"{folder.path.name}.npz"
+        job = Job(model, settings.for_training(flags), steps, grid, card)
+        self.scorecard(job)  # Better refused now than after the other jobs.
         return job
 
     def _settings(self, job: Job) -> dict[str, Any]:
         """All that its scores depend on."""
         own = {n: x for n, x in job.run.config.saved().items() if n not in _FREE}
         grid = {name: list(values) for name, values in job.grid._asdict().items()}
-        return own | grid | self._data
+        # Selection reads the flag itself, and has another default than training.
+        sample = {"selection_examples": self._flags.get("val_examples")}
+        return own | grid | sample | self._data
+
+    def scorecard(self, job: Job) -> scores.Scorecard | None:
+        """A finished job's, which may have come from another process or machine."""
+        if not job.scorecard.exists():
+            return None
+        card = scores.read(job.scorecard)
+        _refuse_other_settings(job.scorecard, card.settings, self._settings(job))
+        return card
 
     def finish(self, job: Job) -> None:
         if not job.scorecard.exists():
-            folders = dict(self.decodes(job))
+            folders = dict(self._decodes(job))
             log.info("Scoring %s.", job.name)
             scores.write(job.scorecard, scores.measure(folders, self._settings(job)))
 
-    def decodes(self, job: Job) -> Iterator[tuple[str, Path]]:
+    def _decodes(self, job: Job) -> Iterator[tuple[str, Path]]:
         """The name and the decode folder of each system that uses this model.
 
         Whatever is missing is trained, chosen and decoded first.
@@ -176,8 +188,7 @@ class Runner:
         """Of the steps whose summaries came back, the one that validated best."""
         folder = job.run.folder
         config: Config = job.run.config.replace(**system.search)
-        data = self.decoded.digest(range(len(self.decoded)))
-        wanted = config.decoding_settings() | {"data": data}
+        wanted = config.decoding_settings() | {"data": self._data["decoded_data"]}
         by_step = {}
         for decode in map(DecodeFolder, folder.path.glob("decode_*")):
             theirs = decode.settings

@@ -17,6 +17,7 @@ from tf_summ.common import command, files
 from tf_summ.common.errors import UserError
 from tf_summ.reports import measures, rouge, systems, tables
 from tf_summ.scoring import bootstrap, documents
+from tf_summ.scoring.folder import DecodeFolder
 
 # CNN/Daily Mail's test split has CNN's articles first.
 TEST_ARTICLES, CNN_ARTICLES = 11_490, 1_093
@@ -31,6 +32,7 @@ class Scores(NamedTuple):
     samples: np.ndarray  # The mean over each bootstrap sample, [samples, columns].
     means: dict[str, list[float]]  # Of each column, over WHOLE and over each outlet.
     chosen: dict[str, float]
+    folder: str  # Of its decode, as RUN/DECODE; empty for Lead-3.
 
 
 class Scorecard(NamedTuple):
@@ -52,21 +54,23 @@ def measure(folders: Mapping[str, Path], settings: dict[str, Any]) -> Scorecard:
     *per_document, lead = measures.per_document(summaries, outputs, args)
     parts = {WHOLE: slice(None)} | outlets(outputs.articles)
 
-    def summed_up(scores: np.ndarray, decode: Mapping[str, Any]) -> Scores:
+    def summed_up(scores: np.ndarray, folder: DecodeFolder | None) -> Scores:
+        decode = folder.settings if folder else {}
         return Scores(
             bootstrap.resampled_means(scores).astype(np.float32),
             {name: scores[part].mean(axis=0).tolist() for name, part in parts.items()},
             {name: decode[name] for name in CHOSEN if name in decode},
+            "/".join(folder.path.parts[-2:]) if folder else "",
         )
 
     found = {
-        path: summed_up(scores, system.folder.settings)
+        path: summed_up(scores, system.folder)
         for path, scores, system in zip(
             paths, per_document, outputs.systems, strict=True
         )
     }
     by_name = {name: found[path] for name, path in folders.items()}
-    by_name[systems.LEAD] = summed_up(lead, {})
+    by_name[systems.LEAD] = summed_up(lead, None)
     notes = [*outputs.warnings, *tables.doubts(len(leads), leads)]
     return Scorecard(by_name, len(leads), args, notes, settings)
 
@@ -81,7 +85,7 @@ def outlets(articles: Sequence[str]) -> dict[str, slice]:
 
 def write(path: Path, card: Scorecard) -> None:
     """An .npz file of `samples`, [systems, samples, columns], and the rest as JSON."""
-    rest = {name: [x.means, x.chosen] for name, x in card.systems.items()}
+    rest = {name: x[1:] for name, x in card.systems.items()}
     about = json.dumps(card._asdict() | {"systems": rest})
     samples = np.stack([scores.samples for scores in card.systems.values()])
     with files.replacing(path) as draft, draft.open("wb") as file:
