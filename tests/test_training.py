@@ -136,6 +136,22 @@ def test_coverage_starts_by_itself_and_takes_over_the_best(tf_summ, tiny):
 
 
 @pytest.mark.usefixtures("fake_step")
+def test_the_best_by_loss_counts_the_coverage_loss(tf_summ, tiny, monkeypatch):
+    """As in a real run, the likelihood gets worse while coverage is learnt."""
+    figures = (
+        {"loss": loss, "coverage_loss": coverage, "total_loss": loss + coverage}
+        for loss, coverage in [(3.42, 0.50), (3.44, 0.39), (3.60, 0.38), (3.5, 0.5)]
+    )
+    monkeypatch.setattr(
+        "tf_summ.training.validation.Evaluator.__call__", lambda *_: next(figures)
+    )
+    flags = tiny | {"model": "pgc", "coverage": True, "val_every_steps": 1}
+    for steps in (3, 4):  # A resumed run remembers its best.
+        tf_summ("train", max_steps=steps, **flags)
+        assert RunFolder(Path("log/pgc")).checkpoint("best").step == 2
+
+
+@pytest.mark.usefixtures("fake_step")
 def test_coverage_needs_no_conversion(tf_summ, tiny):
     tf_summ("train", exp_name="run", max_steps=1, **tiny)
     assert "No steps are left" in tf_summ("train", exp_name="run", coverage=True).err

@@ -15,10 +15,19 @@ class Grid(NamedTuple):
     lead_bonuses: Sequence[float]
 
 
+def loss_name(figures: Figures) -> str:
+    """Which loss a choice by loss reads.
+
+    Coverage gives up likelihood to avoid repeats, so the likelihood alone would choose
+    the weights that have learnt the least of it.
+    """
+    return "total_loss" if "coverage_loss" in figures else "loss"
+
+
 def merit(figures: Figures, select_by: str) -> list[float]:
     """Higher is better. ROUGE-2 breaks ties, and then the loss."""
     if select_by == "loss":
-        return [-figures["loss"]]
+        return [-figures[loss_name(figures)]]
     return [figures[select_by], figures["rouge_2"], -figures["loss"]]
 
 

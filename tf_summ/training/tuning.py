@@ -28,7 +28,7 @@ from tf_summ.scoring.score import DEFAULT_ARGS
 from tf_summ.training import loop, validation
 from tf_summ.training.reporting import describe
 from tf_summ.training.schedule import Position
-from tf_summ.training.selection import Figures, Grid, merit
+from tf_summ.training.selection import Figures, Grid, loss_name, merit
 
 log = logging.getLogger(__name__)
 
@@ -191,7 +191,7 @@ def _table(title: str, trials: list[Trial], chosen: Trial, setting: str) -> str:
             f"{getattr(trial.config, setting):g}",
             f"{epoch}{'+' * (example > 0)}",
             str(step),
-            f"{trial.figures['loss']:.4f}",
+            f"{trial.figures[loss_name(trial.figures)]:.4f}",
             *(f"{100 * trial.figures[f'rouge_{x}']:.2f}" for x in "12l"),
         ]
         rows.append([grids.Cell(text, bold=trial is chosen) for text in cells])

@@ -16,7 +16,7 @@ from tf_summ.models.losses import batch_losses
 from tf_summ.models.network import BATCH_SPEC, AnyNetwork
 from tf_summ.runs.checkpoints import Store
 from tf_summ.scoring import python
-from tf_summ.training.selection import Figures, merit
+from tf_summ.training.selection import Figures, loss_name, merit
 
 
 class Evaluator:
@@ -96,12 +96,15 @@ class Validation:
         score = merit(figures, select_by)
         best = self._best.usable()
         rival = best.notes if best else {}
-        if differences(rival.get("method", {}), self._method):
+        method = self._method
+        if select_by == "loss" and (name := loss_name(figures)) != "loss":
+            method = method | {"loss": name}
+        if differences(rival.get("method", {}), method):
             rival = {}
         if math.isfinite(figures["loss"]) and score > rival.get("score", []):
             notes = notes | {
                 "selected_by": select_by,
-                "method": self._method,
+                "method": method,
                 "score": score,
             }
             self._best.save(self._network.stored_weights(), step, notes)
