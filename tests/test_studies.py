@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -109,6 +110,14 @@ def test_results_stand_beside_the_published_gain(tmp_path):
     unfinished = results.Results(study, cards[:1]).markdown()
     assert cells(unfinished, "It helps")[3:] == ["+0.66", "", "", "Not run yet"]
     assert cells(unfinished, "c")[1] == "25.00/0.00/25.00"
+
+
+def test_the_documented_results_are_those_of_their_scorecards():
+    folder = Path(__file__).parents[1] / "docs" / "study"
+    cards = list(map(scores.read, folder.glob("scores/test/*.npz")))
+    cards.sort(key=lambda card: card.settings["seed"])
+    text = results.Results(protocol.PAPERS, cards).markdown()
+    assert (folder / "results.md").read_text(encoding="utf-8") == text
 
 
 @pytest.mark.parametrize("content", [b"", b"version 1", b"PK\x03\x04 cut short"])
