@@ -19,15 +19,15 @@ class Results:
         self._study = study
         self._articles, self._args = cards[0].articles, cards[0].rouge_args
         self._notes = list(dict.fromkeys(x for card in cards for x in card.notes))
-        by_seed = defaultdict(list)
+        by_system = defaultdict(list)
         for card in cards:
             for name, scores in card.systems.items():
-                by_seed[name].append(scores)
+                by_system[name].append(scores)
         self._scores: dict[str, list[Scores]] = {
-            name: by_seed[name] for name in study.systems if name in by_seed
+            name: by_system[name] for name in study.systems if name in by_system
         }
         self._seeds = min(map(len, self._scores.values()))
-        self._scores[systems.LEAD] = by_seed[systems.LEAD][:1]
+        self._scores[systems.LEAD] = by_system[systems.LEAD][:1]
         # Each is [seeds, samples, columns].
         self._means = {
             name: np.stack([scores.samples for scores in found], dtype=float)

@@ -1,4 +1,4 @@
-"""All that a study's tables need of one trained model, in a file of a few kilobytes.
+"""All that a study's tables need of one trained model, in one small file.
 
 A model whose file exists is never trained again. So a study can be split among machines
 by copying these files, and its verdicts can be checked without its weights.
