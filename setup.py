@@ -53,7 +53,7 @@ def common() -> dict[str, Any]:
         "package_data": {
             "tf_summ": ["py.typed", "shipped/*", "shipped/eval/*"],
             "tf_summ.data": ["default_vocab"],
-            "tf_summ.extraction": ["parts_of_speech"],
+            "tf_summ.extraction": ["classifier_weights", "parts_of_speech"],
             "tf_summ.reports": ["*.css", "*.html", "*.js", "*.toml"],
             "tf_summ.serving": ["static/*"],
             "tf_summ.text": ["cases"],

@@ -189,7 +189,7 @@ class SearchSettings(Group):
     )
     lead_bonus: float = setting(
         0.0,
-        "How far extraction favours the first sentence.",
+        "How far extraction favours the sentence with the main news.",
         low=0,
         changes=Changes.EXTRACT,
         suffix="lead{:g}",

@@ -11,6 +11,7 @@ import numpy as np
 
 from tf_summ.extraction import (
     anaphora,
+    classifiers,
     furniture,
     grammar,
     lexicon,
@@ -19,13 +20,18 @@ from tf_summ.extraction import (
     shortening,
 )
 from tf_summ.extraction.anaphora import Antecedent
+from tf_summ.extraction.classifiers import Judgement
+from tf_summ.extraction.features import Outline
 from tf_summ.extraction.lexicon import is_word
 from tf_summ.extraction.limits import Limits
 from tf_summ.extraction.selection import Importance, Option, Slot
 from tf_summ.extraction.sentences import Sentence
 
-# Only this many of the most important sentences are shortened and combined.
-SHORTLIST = 9
+# Only this many sentences are shortened and combined: the first few, where the news
+# most often is, and then the most important.
+SHORTLIST, OPENING = 9, 3
+# What a summary loses by a sentence that is sure to mislead, or to be junk.
+MISLEADING_COST, JUNK_COST = 0.4, 0.15
 # A sentence that needs more earlier ones than this is not worth its length.
 MOST_ANTECEDENTS = 3
 # A text whose writer says "I" or "we" does so within this many sentences.
@@ -36,12 +42,6 @@ SHARE, SHORT = 0.5, 65
 DECISION_BONUS = 0.5
 # A correction of the lead comes within this many sentences.
 CORRECTION_REACH = 8
-_TEASERS = lexicon.word_set(
-    """
-    it that this there if when while whether perhaps imagine for from with as like what
-    you we they he she most many everyone
-    """
-)
 _DECISION = re.compile(r"\b(?:we (?:have |'ve )?(?:decided|agreed)|decision is)\b")
 # Where nothing fits, a sentence is good enough with this share of the best's rating.
 GOOD = 0.6
@@ -90,14 +90,14 @@ class Document:
         self._all = sentences.split(marks or tokens, paragraphs)
         # What the network reads. Captions are part of it, as they echo the news.
         self.body = (furniture.body(self._all) if english else []) or self._all
-        self._prose = [
+        self.prose = [
             s for n, s in enumerate(self.body) if not _is_caption(s, n, paragraphs)
         ] or self.body
         # In a report, "we" outside quotation marks is a speaker who has lost them.
-        personal = list(map(furniture.is_in_first_person, self._prose[:REPORT_OPENING]))
+        personal = list(map(furniture.is_in_first_person, self.prose[:REPORT_OPENING]))
         self._is_report = not (is_dialogue or any(personal))
         self._needs = functools.cache(self._find_needs)
-        self._is_statement = functools.cache(self._can_quote)
+        self.is_statement = functools.cache(self._can_quote)
 
     def opening(self, limits: Limits) -> list[Extract]:
         """The first sentences, whole: for a text that the model cannot read."""
@@ -115,44 +115,63 @@ class Document:
         self, importance: Importance, limits: Limits, lead_bonus: float
     ) -> list[Extract]:
         """At least one sentence, unless there are no tokens."""
-        counted = np.fromiter(map(is_word, self.tokens), bool, len(self.tokens))
-        most = max(int(SHARE * counted.sum()), SHORT, 2 * limits.min_words)
-        ratings = [_rating(importance, counted, s.places) for s in self._prose]
-        bonuses = self._decisions() if self._is_dialogue else self._lead(lead_bonus)
-        bonuses |= self._corrections()
-        numbers = self._shortlist(list(bonuses), ratings, limits)
+        most = max(int(SHARE * self._counted.sum()), SHORT, 2 * limits.min_words)
+        ratings = self._ratings(importance)
+        bonuses = (self._decisions() if self._is_dialogue else {}) | self._corrections()
+        statements = filter(self.is_statement, range(len(self.prose)))
+        opening = [] if self._is_dialogue else [*itertools.islice(statements, OPENING)]
+        favoured = [*[*bonuses][-SHORTLIST // 2 :], *opening]
+        numbers = self._shortlist(favoured, ratings, limits)
         if not numbers:
             return self._without_statements(ratings)
 
+        if self._english and not self._is_dialogue:
+            judged = classifiers.judge(self.outline(importance), numbers)
+        else:  # The classifiers know only English prose.
+            judged = {n: Judgement(news=n in opening[:1]) for n in numbers}
         versions = {number: self._versions(number) for number in numbers}
         slots = [
-            Slot(self._options(number, versions), bonuses.get(number, 0))
-            for number in numbers
+            _slot(self._options(n, versions), bonuses.get(n, 0), judged[n], numbers)
+            for n in numbers
         ]
         # However short the text is, there is room for its first sentence.
         most = max([most, *(slot.options[0].words for slot in slots[:1])])
         limits = limits._replace(words=min(limits.words or most, most))
-        if chosen := selection.select(slots, self.tokens, importance, limits):
+        if chosen := selection.select(
+            slots, self.tokens, importance, limits, lead_bonus
+        ):
             return [versions[numbers[slot]][option] for slot, option in chosen]
         alone = [number for number in numbers if not self._needs(number)]
         least = GOOD * max(ratings[number] for number in alone)
         good = (v for n in alone if ratings[n] >= least for v in versions[n])
         return [min(good, key=self._count_words)]
 
+    def outline(self, importance: Importance) -> Outline:
+        ratings, chances = self._ratings(importance), importance.words[:, 0]
+        return Outline(self.prose, ratings, chances, self._needs)
+
+    @functools.cached_property
+    def _counted(self) -> np.ndarray:
+        """Whether ROUGE counts each token."""
+        return np.fromiter(map(is_word, self.tokens), bool, len(self.tokens))
+
+    def _ratings(self, importance: Importance) -> list[float]:
+        """About what each sentence's words are worth, on average."""
+        worth = importance.words[:, 0] + selection.BIGRAM_WEIGHT * importance.bigrams
+        totals = np.zeros((1 + len(worth), 2))
+        totals[1:] = np.cumsum(np.c_[worth * self._counted, self._counted], axis=0)
+        starts = [sentence.start for sentence in self.prose]
+        stops = [sentence.places.stop for sentence in self.prose]
+        worths, words = (totals[stops] - totals[starts]).T
+        # The extra words favour longer sentences, of which a part may be taken.
+        return (worths / (words + 4)).tolist()
+
     def _count_tokens(self, extract: Extract) -> int:
         return sum(is_word(self.tokens[i]) for i in extract.tokens)
 
-    def _lead(self, bonus: float) -> dict[int, float]:
-        """Wire copy has its news in the first sentence. A feature may tease first."""
-        opening = itertools.islice(
-            filter(self._is_statement, range(len(self._prose))), 3
-        )
-        news = (n for n in opening if self._prose[n].words[0] not in _TEASERS)
-        return dict.fromkeys(itertools.islice(news, 1), bonus)
-
     def _corrections(self) -> dict[int, float]:
         """A story that opens on a rumour is false without the word that it is one."""
-        opening = enumerate(self._prose[:CORRECTION_REACH])
+        opening = enumerate(self.prose[:CORRECTION_REACH])
         found = (n for n, s in opening if n and furniture.is_correction(s.words))
         return dict.fromkeys(itertools.islice(found, 1), DECISION_BONUS)
 
@@ -160,11 +179,11 @@ class Document:
         """Sentences that say so, or that follow a word of assent."""
         found = [
             number
-            for number, sentence in enumerate(self._prose)
+            for number, sentence in enumerate(self.prose)
             if _DECISION.search(" ".join(sentence.words))
             or (
                 number
-                and anaphora.is_assent(self._prose[number - 1])
+                and anaphora.is_assent(self.prose[number - 1])
                 and "we" in sentence.words
             )
         ]
@@ -178,7 +197,7 @@ class Document:
         # A sentence has about ten words at the least.
         wanted = max(SHORTLIST, limits.min_words // 10)
         ranked = sorted(range(len(ratings)), key=lambda number: -ratings[number])
-        for number in [*favoured[-SHORTLIST // 2 :], *ranked]:
+        for number in [*favoured, *ranked]:
             if len(chosen) >= wanted:
                 break
             chosen |= self._with_antecedents(number)
@@ -189,36 +208,36 @@ class Document:
         found, waiting = set(), [number]
         while waiting:
             found.add(number := waiting.pop())
-            if not self._is_statement(number) or len(found) > 1 + MOST_ANTECEDENTS:
+            if not self.is_statement(number) or len(found) > 1 + MOST_ANTECEDENTS:
                 return set()
             waiting += [antecedent.sentence for antecedent in self._needs(number)]
         return found
 
     def _can_quote(self, number: int) -> bool:
-        sentence = self._prose[number]
+        sentence = self.prose[number]
         if not self._english:
             return sentence.closed
         return (
             furniture.is_statement(sentence)
-            and not anaphora.is_retracted(self._prose, number)
+            and not anaphora.is_retracted(self.prose, number)
             and not (self._is_report and furniture.is_in_first_person(sentence))
         )
 
     def _find_needs(self, number: int) -> list[Antecedent]:
         if not self._english:
             return []
-        needs = anaphora.antecedents(self._prose, number)
-        token = self._lead_ins.get(self._prose[number].start, -1)
-        earlier = bisect.bisect(self._prose, token, key=lambda s: s.start) - 1
-        if earlier >= 0 and token in self._prose[earlier].places:
-            words = self._prose[earlier].words
+        needs = anaphora.antecedents(self.prose, number)
+        token = self._lead_ins.get(self.prose[number].start, -1)
+        earlier = bisect.bisect(self.prose, token, key=lambda s: s.start) - 1
+        if earlier >= 0 and token in self.prose[earlier].places:
+            words = self.prose[earlier].words
             # A label such as "Key points:" adds nothing, unlike "Myths:".
             if grammar.has_verb(words) or lexicon.QUALIFIERS.intersection(words):
                 needs.append(Antecedent(earlier, frozenset(range(len(words)))))
         return needs
 
     def _versions(self, number: int) -> list[Extract]:
-        sentence = self._prose[number]
+        sentence = self.prose[number]
         if not self._english:
             return [Extract(sentence.places)]
         return [
@@ -233,7 +252,7 @@ class Document:
     def _options(self, number: int, versions: dict[int, list[Extract]]) -> list[Option]:
         needs: dict[int, list[int]] = {}
         for earlier, needed in self._needs(number):
-            start, slot = self._prose[earlier].start, list(versions).index(earlier)
+            start, slot = self.prose[earlier].start, list(versions).index(earlier)
             whole, *_ = offered = versions[earlier]
             tokens = {start + i for i in needed}.intersection(whole.tokens)
             serving = needs.get(slot, range(len(offered)))
@@ -244,7 +263,7 @@ class Document:
         """Of questions, fragments or bare quotations, the best one stands whole."""
         if not ratings:
             return []
-        return [Extract(self._prose[int(np.argmax(ratings))].places)]
+        return [Extract(self.prose[int(np.argmax(ratings))].places)]
 
 
 def _is_caption(sentence: Sentence, number: int, paragraphs: Collection[int]) -> bool:
@@ -255,11 +274,14 @@ def _is_caption(sentence: Sentence, number: int, paragraphs: Collection[int]) ->
     )
 
 
-def _rating(importance: Importance, counted: np.ndarray, places: range) -> float:
-    """About what a sentence's words are worth, on average."""
-    part = slice(places.start, places.stop)
-    worth = (
-        importance.words[part, 0] + selection.BIGRAM_WEIGHT * importance.bigrams[part]
-    )
-    # The extra words favour longer sentences, of which a part may be taken.
-    return float(worth[counted[part]].sum() / (counted[part].sum() + 4))
+def _slot(
+    options: list[Option], bonus: float, judged: Judgement, numbers: list[int]
+) -> Slot:
+    risk = MISLEADING_COST * judged.misleads
+    # The chances are found one by one, and so may add up to more than 1.
+    total = max(1, sum(judged.antecedents.values()))
+    refunds = {
+        numbers.index(earlier): risk * chance / total
+        for earlier, chance in judged.antecedents.items()
+    }
+    return Slot(options, bonus, judged.news, risk + JUNK_COST * judged.junk, refunds)

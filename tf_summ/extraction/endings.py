@@ -89,7 +89,7 @@ def _is_detachable(kept: Sequence[str], tail: Sequence[str]) -> bool:
     if mark == ",":
         # In "... and acme, which runs it, apologised", the sentence goes on.
         goes_on = any(
-            before == "," and (grammar.may_be_verb(after) or tag(after) == "VB")
+            before == "," and (grammar.may_be_verb(after) or tag(after) in ("VB", "TO"))
             for before, after in itertools.pairwise(tail)
         )
         if word in RELATIVES:
@@ -186,6 +186,11 @@ def _has_no_main_verb(tail: Sequence[str], clauses: int) -> bool:
 
 def _can_end(kept: Sequence[str], tail: Sequence[str]) -> bool:
     last = kept[-1]
+    # The rest of "between ann lee, ..., and bo day" or of "kind, hard-working, and".
+    if "between" in kept and "and" not in kept[kept.index("between") :]:
+        return False
+    if "," in kept[-4:] and tag(last).startswith(("JJ", "RB", "VB")):
+        return False
     if last in ("”", "’", ")"):
         return kept[-2] != ","
     if tail[0] in (",", "--", ";"):

@@ -62,6 +62,7 @@ _ANNOUNCES_LIST = re.compile(r"(?:^|, )(?:here|below) (?:are|is|'s) ")
 _NO_CAPTION = lexicon.SOURCES | lexicon.word_set(
     "( correction update breaking note fact verdict conclusion conclusions results"
 )
+_NEVER_LAST = lexicon.word_set("the an and or their its")
 _UNTRUE = lexicon.word_set("false fake untrue hoax")
 _CORRECTION = re.compile(
     r"\b(?:rumou?rs?|reports?|claims?|news|story) (?:\S+ ){0,8}?(?:is|are|was|were|be) "
@@ -233,6 +234,8 @@ def is_statement(sentence: Sentence) -> bool:
         sentence.closed
         and bool(END.fullmatch(last))
         and "?" not in narration
+        # See's preparation puts a period wherever a line was wrapped.
+        and _NEVER_LAST.isdisjoint(words[-2:-1])
         and words.count("(") == words.count(")")
         and (lexicon.is_word(words[0]) or sentence.quoted[0] or words[0] in "$£€#")
         and not _lacks_subject(words)

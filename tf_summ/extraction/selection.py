@@ -7,10 +7,11 @@ and each bigram. ROUGE's hits are sums of such events, so a summary S expects
 
 and is worth hits(S) / (|S| + β² L), with L the reference's length. That is the
 F-measure up to a factor. A word that is said again adds little, so the same sum keeps
-repetition out.
+repetition out. A summary counts more if it is likely to have the main news, and less if
+it may mislead.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ COUNTS = 4
 BIGRAM_WEIGHT = 2.0
 # β²: recall counts more than precision, as leaving out the news is the worse fault.
 RECALL_WEIGHT = 1.4
+USUAL_WORDS = 75
 # The search keeps this many summaries for each band of lengths, in words.
 PER_BAND, BAND = 2, 4
 
@@ -53,10 +55,17 @@ class Slot(NamedTuple):
 
     options: Sequence[Option]
     bonus: float = 0.0  # A summary that has it counts this share more.
+    news: float = 0.0  # The chance that it tells the main news.
+    cost: float = 0.0  # A summary that has it counts about this share less.
+    refunds: Mapping[int, float] = {}  # Of that cost, for having an earlier slot.
 
 
 def select(
-    slots: Sequence[Slot], tokens: Sequence[str], importance: Importance, limits: Limits
+    slots: Sequence[Slot],
+    tokens: Sequence[str],
+    importance: Importance,
+    limits: Limits,
+    news_bonus: float = 0.0,
 ) -> list[tuple[int, int]]:
     """The best summary within the limits, as (slot, option); empty if none fits.
 
@@ -66,7 +75,10 @@ def select(
     counts = np.zeros((1, len(values)), np.int16)  # [summaries, features]
     choices = np.full((1, len(slots)), -1)
     hits, favour, worth = np.zeros(1), np.ones(1), np.zeros(1)
-    sizes = np.zeros((1, 4), int)
+    no_news = np.ones(1)  # The chance that none of a summary's sentences has it.
+    cost, sizes = np.zeros(1), np.zeros((1, 4), int)
+    # In a long summary a sentence has a smaller share of the worth, so it costs less.
+    cost_scale = USUAL_WORDS / max(USUAL_WORDS, limits.min_words)
     ceiling = [n or np.inf for n in (limits.words, limits.sentences, limits.tokens, 0)]
 
     for number, slot in enumerate(slots):
@@ -85,10 +97,15 @@ def select(
 
         hits = np.concatenate([hits, hits[rows] + gains[rows, picks]])
         favour = np.concatenate([favour, favour[rows] + slot.bonus])
+        refunds = (choices[:, [*slot.refunds]] >= 0) @ [*slot.refunds.values()]
+        cost = np.concatenate([cost, (cost + slot.cost - refunds)[rows]])
+        no_news = np.concatenate([no_news, no_news[rows] * (1 - slot.news)])
         sizes = np.concatenate([sizes, new_sizes[rows, picks]])
         worth = favour * hits / (sizes[:, -1] + RECALL_WEIGHT * importance.length)
+        worth *= (1 + news_bonus * (1 - no_news)) * np.exp(-cost * cost_scale)
         best = _best_of_each_length(worth, sizes, limits)
         hits, favour, sizes, worth = hits[best], favour[best], sizes[best], worth[best]
+        cost, no_news = cost[best], no_news[best]
         rows = np.concatenate([np.arange(len(counts)), rows])[best]
         picks = np.concatenate([np.full(len(counts), -1), picks])[best]
         counts = counts[rows] + added[picks] * (picks >= 0)[:, None]

@@ -150,6 +150,7 @@ def _weekdays(words: Sequence[str]) -> Iterator[range]:
                 not endings.is_hedged(words)
                 and lexicon.is_word(words[start - 1])
                 and tag(words[start - 1]) not in ("CD", "CC", "RB", "IN")
+                and words[start - 1] not in ("early", "late")
                 # "an offering filed on friday" would end on its participle.
                 and not (
                     after == "."

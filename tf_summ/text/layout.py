@@ -27,8 +27,10 @@ _UNFINISHED = re.compile(r"(?:,| (?:a|an|the|that|of|to|by|and|or|with|from|said
 _CLOSED = re.compile(r"[.!?…:。\uff01\uff1f।][\"'”’»)\]]*$")
 _HAS_SENTENCE = re.compile(r"\w{2}[.!?][\"'”’]? ?[A-Z]")
 _MISSING_SPACE = re.compile(
-    r"(?<=[a-z\d)%?”’\"])[.!?][”’]?(\")?(?!(?i:com|net|org)\b)"
-    r"(?=[“‘]?(?:[A-Z][a-z]|[A-Z]+[ ,]))"
+    r"(?:(?<=[a-z\d)%?”’\"])|(?<=[A-Z]{2}))[.!?][”’]?(\")?(?!(?i:com|net|org)\b)"
+    r"(?=[“‘]?(?:[A-Z][a-z]|[A-Z]+s?[ ,]))"
+    # A heading that has lost its line break, as in "Six-hour protestThe athletes".
+    r"|(?<= )[a-z]{3,}(?=(?:The|He|She|It|They|This) [a-z])"
 )
 
 
