@@ -63,25 +63,29 @@ _DESCRIPTION = re.compile(
     r" (?:,|'s|is|was|has|had|will|said|says|who|told|also|\w+ed) "
 )
 # Phrases that tie a sentence to the one before, by reasoning or by time.
-_LINK = re.compile(
-    r"^(?:as a (?:result|consequence)|in (?:fact|turn|response|other words|contrast)"
+_LINK_AT_START = re.compile(
+    r"(?:as a (?:result|consequence)|in (?:fact|turn|response|other words|contrast)"
     r"|by (?:contrast|comparison|then)|for (?:example|instance)|on the other hand"
     r"|after (?:all|that)|even so|if so|if not) ,"
-    r"|\b(?:in|of|from|to|by|at|with) the same (?!\S+ (?:as|that|where|when)\b)"
+    r"|(?:\S+ ){0,3}(?:minute|hour|day|week|month|year|moment)s? (?:later|earlier)\b"
+    r"|there (?:is|are|were) (?:more|others)\b(?! than| \S+ (?:\S+ ){0,8}than)"
+    r"|in that ,|(?:part|some|much|most|all|none) of (?:that|it) (?:is|was|'s) "
+    r"|no (?:other|further) |all (?:three|four|five|six) (?!of)"
+    r"|(?:\S+ ){1,3}, for (?:example|instance) ,"
+)
+# These point back from anywhere in a sentence.
+_LINK = re.compile(
+    r" (?:(?:in|of|from|to|by|at|with) the same (?!\S+ (?:as|that|where|when)\b)"
     # Their verb has lost its object, as in "rights groups agree".
-    r"|\b(?:agrees?|disagrees?|disagreed|concurs?|(?:who|that) (?:are|is|do|did)) \.$"
-    r"|\bat the (?:same )?time(?! of| when)|\bat that (?:point|time)|\bsince then\b"
-    r"|^(?:\S+ ){0,3}(?:minute|hour|day|week|month|year|moment)s? (?:later|earlier)\b"
-    r"|^there (?:is|are|were) (?:more|others)\b(?! than| \S+ (?:\S+ ){0,8}than)"
-    r"|^no (?:other|further) |\ba case in point\b|\b(?:a|in) similar (?!\S+ to\b)"
-    r"|^(?:\S+ ){1,3}, for (?:example|instance) ,"
-    # These point back from anywhere in a sentence.
-    r"|\bsubsequent\b|\bthat (?:much|many)\b(?! of)|^all (?:three|four|five|six) (?!of)"
-    r"|\b(?:for|of|in|on|about|after|during|from|with|to) that (?:very |same )?"
+    r"|(?:agrees?|disagrees?|disagreed|concurs?|(?:who|that) (?:are|is|do|did)) \.$"
+    r"|at the (?:same )?time(?! of| when)|at that (?:point|time)|since then\b"
+    r"|a case in point\b|(?:a|in) similar (?!\S+ to\b)"
+    r"|the (?:latter|former) [.,]|subsequent\b|that (?:much|many)\b(?! of)"
+    r"|(?:for|of|in|on|about|after|during|from|with|to) that (?:very |same )?"
     r"(?:reason|crime|case|incident|attack|game|match|decision|deal|period|meeting)\b"
-    r"|\b(?:made|denied|denies) the (?:remarks?|comments?|allegations?|claims?"
+    r"|(?:made|denied|denies) the (?:remarks?|comments?|allegations?|claims?"
     r"|assertion)\b(?! that| about)"
-    r"|\b(?:that|the next|the following) (?:same )?(?:day|night|morning|evening|year)\b"
+    r"|(?:that|the next|the following) (?:same )?(?:day|night|morning|evening|year)\b)"
 )
 # A penalty is for the charges that were named last.
 _PENALTY = re.compile(r"\bif (?:convicted|found guilty)\b(?! of)")
@@ -140,6 +144,11 @@ def is_retracted(sentences: Sequence[Sentence], number: int) -> bool:
     )
 
 
+def points_at_nothing(first: Sentence) -> bool:
+    """As in "that is her message", after a "get tough" that was taken for a heading."""
+    return first.words[0] == "that" and grammar.may_be_verb("".join(first.words[1:2]))
+
+
 def is_assent(sentence: Sentence) -> bool:
     """Whether it is only "fine" or "agreed", after which "then" means "so"."""
     return len(sentence.words) == 2 and sentence.words[0] in _ASSENT
@@ -148,13 +157,13 @@ def is_assent(sentence: Sentence) -> bool:
 def _follows_on(sentence: Sentence) -> bool:
     start = shortening.opening(sentence.words)
     words, quoted = sentence.words[start:], sentence.quoted[start:]
-    if _LINK.search(" ".join(words)):
+    if _LINK_AT_START.match(text := " ".join(words)) or _LINK.search(f" {text}"):
         return True
     if words[0] == "the" and _RELATIVE_ADJECTIVES.intersection(words[1:2]):
         return True
     if any(quoted) and _says_little(sentence):
         return True
-    if _PENALTY.search(" ".join(words)) and _CHARGES.isdisjoint(words):
+    if _PENALTY.search(text) and _CHARGES.isdisjoint(words):
         return True
     if words[:2] == ["no", ","]:
         return True

@@ -6,6 +6,7 @@ main news, and says nothing of whether a sentence is true out of its context.
 """
 
 import functools
+import itertools
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -51,8 +52,9 @@ def _chances(examples: Sequence[Features]) -> list[list[float]]:
     if not examples:
         return []
     rows, weights = _table()
-    found = [rows.get(name, -1) for example in examples for name in example]
-    values = np.array([x for example in examples for x in example.values()], float)
+    names = itertools.chain(*examples)
+    found = np.fromiter(map(rows.get, names, itertools.repeat(-1), strict=False), int)
+    values = np.fromiter(itertools.chain(*map(dict.values, examples)), float)
     starts = np.cumsum([0, *map(len, examples[:-1])])
     logits = np.add.reduceat(weights[found] * values[:, None], starts)
     return (0.5 + 0.5 * np.tanh(logits / 2)).tolist()

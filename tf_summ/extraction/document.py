@@ -220,6 +220,7 @@ class Document:
         return (
             furniture.is_statement(sentence)
             and not anaphora.is_retracted(self.prose, number)
+            and (number > 0 or not anaphora.points_at_nothing(sentence))
             and not (self._is_report and furniture.is_in_first_person(sentence))
         )
 

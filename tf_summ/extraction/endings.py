@@ -171,7 +171,7 @@ def _is_second_predicate(kept: Sequence[str], tail: Sequence[str]) -> bool:
         and not (lexicon.is_name(kept[-1]) and "PERSON" in tags(tail[verb]))
         and not {"between", "both", "if"} & set(kept)
         and not any(
-            word == "," and tag(after) in ("VBD", "VBN")
+            word == "," and tag(after) in ("VBD", "VBN", "VBZ")
             for word, after in itertools.pairwise(kept)
         )
         and NEGATIONS.isdisjoint(tail)

@@ -23,15 +23,19 @@ Features = dict[str, float]
 # The labelled articles have few more sentences, so later places count as this one.
 _LAST_PLACE = 60
 _TOPIC_WORDS = 8
-_YEAR = re.compile(r"\b[12]\d{3}\b")
 
 
-@functools.lru_cache(2**15)
+@lexicon.remembered
 def _stem(word: str) -> str:
     """A content word's first letters, and "" for any other word."""
     is_content = tag(word).startswith(("NN", "VB", "JJ", "PERSON", "PLACE", "CD"))
     is_empty = len(word) < 3 or word in lexicon.AUXILIARIES or word in lexicon.SPEECH
     return word[:5] if is_content and not is_empty else ""
+
+
+@lexicon.remembered
+def _is_year(word: str) -> bool:
+    return bool(re.search(r"\b[12]\d{3}\b", word))
 
 
 class Outline:
@@ -56,9 +60,9 @@ class Outline:
         self._first: dict[str, int] = {}  # The first sentence with each stem.
         for number in reversed(range(len(stems))):
             self._first |= dict.fromkeys(stems[number], number)
-        # Sorted, so that ties do not depend on the order of a set.
-        spread = Counter(sorted(itertools.chain(*stems)))
-        self._topic = {stem for stem, _ in spread.most_common(_TOPIC_WORDS)}
+        spread = Counter(itertools.chain(*stems))
+        ranked = sorted(spread.items(), key=lambda item: (-item[1], item[0]))
+        self._topic = {stem for stem, _ in ranked[:_TOPIC_WORDS]}
         self._weight = {stem: math.log(count) for stem, count in spread.items()}
         self._centrality = [math.fsum(map(self._weight.__getitem__, s)) for s in stems]
         self._most_central = max(*self._centrality, 1.0)
@@ -182,7 +186,7 @@ class Outline:
         )
 
     def _find_year(self, number: int) -> bool:
-        return bool(_YEAR.search(" ".join(self._sentences[number].words)))
+        return any(map(_is_year, self._sentences[number].words))
 
     def _find_new_names(self, number: int) -> set[str]:
         names = map(_stem, filter(is_name, self._sentences[number].words))

@@ -1,5 +1,6 @@
 """Just enough grammar to tell a whole clause from a part of one."""
 
+import itertools
 from collections.abc import Sequence
 
 from tf_summ.extraction import lexicon
@@ -12,6 +13,7 @@ _JOINERS = word_set("and or but then")
 _STARTS_OBJECT = lexicon.DETERMINERS | word_set("him them it he she they that $ £")
 
 
+@lexicon.remembered
 def may_be_verb(word: str) -> bool:
     """Whether the word is ever a finite verb. An unknown one goes by its ending."""
     return (
@@ -22,14 +24,17 @@ def may_be_verb(word: str) -> bool:
     )
 
 
+@lexicon.remembered
 def is_surely_verb(word: str) -> bool:
     return word in lexicon.AUXILIARIES or tag(word) in _FINITE
 
 
 def before_adverbs(words: Sequence[str], index: int) -> str:
     """The nearest word before `index` that is no adverb; "" at the start."""
-    earlier = (words[i] for i in range(index - 1, -1, -1))
-    return next((w for w in earlier if w != "n't" and tag(w) != "RB"), "")
+    for earlier in range(index - 1, -1, -1):
+        if (word := words[earlier]) != "n't" and tag(word) != "RB":
+            return word
+    return ""
 
 
 def has_verb(words: Sequence[str]) -> bool:
@@ -38,14 +43,14 @@ def has_verb(words: Sequence[str]) -> bool:
 
 
 def _can_be_verb(words: Sequence[str], index: int) -> bool:
-    word, before = words[index], before_adverbs(words, index)
+    if not (may_be_verb(word := words[index]) or tag(word) == "VB"):
+        return False
+    before = before_adverbs(words, index)
     if word == "'s":
         return before in _SUBJECTS
     if word == "may" and "".join(words[index + 1 : index + 2]).isdigit():
         return False
-    return (may_be_verb(word) or tag(word) == "VB") and not (
-        before == "to" or before in lexicon.DETERMINERS
-    )
+    return not (before == "to" or before in lexicon.DETERMINERS)
 
 
 def is_fragment(words: Sequence[str]) -> bool:
@@ -110,7 +115,7 @@ def clause_verbs(words: Sequence[str]) -> int:
     """How many finite verbs there are, not counting the second of "came and saw"."""
     return sum(
         is_finite_verb(words, index) and before_adverbs(words, index) not in _JOINERS
-        for index in range(len(words))
+        for index in itertools.compress(range(len(words)), map(may_be_verb, words))
     )
 
 

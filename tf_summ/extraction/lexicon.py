@@ -9,7 +9,7 @@ from tf_summ.common import files
 PATH = Path(__file__).with_name("parts_of_speech")
 _BRITISH_S = re.compile(r"(?<=\w{3}i)s(?=e[ds]?$|ing$|ations?$)")
 # The rules ask about the same few words again and again.
-_remembered = functools.lru_cache(2**15)
+remembered = functools.lru_cache(2**15)
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -88,7 +88,7 @@ def _table() -> dict[str, tuple[str, ...]]:
     return {word: tuple(tags) for word, *tags in rows}
 
 
-@_remembered
+@remembered
 def tags(word: str) -> tuple[str, ...]:
     """A word's Penn Treebank tags, the commonest first.
 
@@ -103,26 +103,27 @@ def tags(word: str) -> tuple[str, ...]:
     return ("PERSON",) if word[:1].isalpha() and "'" not in word else ("SYM",)
 
 
-@_remembered
+@remembered
 def tag(word: str) -> str:
     return tags(word)[0]
 
 
-@_remembered
+@remembered
 def is_name(word: str) -> bool:
     return tag(word) in ("PERSON", "PLACE", "NNP")
 
 
-@_remembered
+@remembered
 def is_noun(word: str) -> bool:
     return tag(word) in ("NN", "NNS", "DATE") or is_name(word)
 
 
+@remembered
 def is_person(word: str) -> bool:
     return not {"PERSON", "HUMAN"}.isdisjoint(tags(word))
 
 
-@_remembered
+@remembered
 def is_word(token: str) -> bool:
     """Whether ROUGE counts it, which it does not do for punctuation."""
     return token.isalnum() or any(map(str.isalnum, token))

@@ -119,7 +119,7 @@ def select(
 
 def _sizes(option: Option, tokens: Sequence[str]) -> tuple[int, ...]:
     """What the limits count, and then the words that ROUGE counts."""
-    counted = sum(is_word(tokens[i]) for i in option.tokens)
+    counted = sum(map(is_word, map(tokens.__getitem__, option.tokens)))
     return option.words, 1, len(option.tokens) + 1, counted
 
 

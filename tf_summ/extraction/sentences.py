@@ -62,6 +62,9 @@ def split(tokens: Sequence[str], paragraphs: Collection[int] = ()) -> list[Sente
     opened: dict[int, int] = {}  # Where each kind of quotation mark is open from.
     start, closed, ended = 0, True, False
     for index, word in enumerate(words):
+        if word.isalnum() and not (ended or index in paragraphs):  # Most words.
+            quoted.append(bool(opened))
+            continue
         stale = (
             ended and index - min(opened.values(), default=index) > LONGEST_QUOTATION
         )

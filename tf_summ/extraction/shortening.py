@@ -77,9 +77,18 @@ def _brackets(words: Sequence[str]) -> Iterator[range]:
             # Ages, conversions and abbreviations. Other words may narrow the claim.
             restates = all(
                 tag(w) in ("CD", "SYM") or lexicon.is_noun(w) for w in inside
-            ) and (len(inside) == 1 or any(tag(w) == "CD" for w in inside))
+            ) and (
+                any(tag(w) == "CD" or w[-1].isdigit() for w in inside)
+                or (len(inside) == 1 and _abbreviates(inside[0], words[:start]))
+            )
             if restates and "(" not in inside:
                 yield range(start, stop)
+
+
+def _abbreviates(word: str, before: Sequence[str]) -> bool:
+    """So "nhs" after "national health service", but not "united" after "janata dal"."""
+    initials = {earlier[0] for earlier in before[-len(word) - 2 :]}
+    return word[0] in initials and "NN" not in tags(word)
 
 
 def _aside(words: Sequence[str], start: int) -> Iterator[range]:

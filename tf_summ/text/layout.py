@@ -26,11 +26,12 @@ _BYLINE = re.compile(r"By(?: [A-Z][\w.'’-]*,?| and){1,8}(?<!\.)")
 _UNFINISHED = re.compile(r"(?:,| (?:a|an|the|that|of|to|by|and|or|with|from|said))$")
 _CLOSED = re.compile(r"[.!?…:。\uff01\uff1f।][\"'”’»)\]]*$")
 _HAS_SENTENCE = re.compile(r"\w{2}[.!?][\"'”’]? ?[A-Z]")
+# It starts with a set of rare characters, which makes the search several times faster.
 _MISSING_SPACE = re.compile(
-    r"(?:(?<=[a-z\d)%?”’\"])|(?<=[A-Z]{2}))[.!?][”’]?(\")?(?!(?i:com|net|org)\b)"
+    r"[.!?](?:(?<=[a-z\d)%?”’\"].)|(?<=[A-Z]{2}.))[”’]?(\")?(?!(?i:com|net|org)\b)"
     r"(?=[“‘]?(?:[A-Z][a-z]|[A-Z]+s?[ ,]))"
     # A heading that has lost its line break, as in "Six-hour protestThe athletes".
-    r"|(?<= )[a-z]{3,}(?=(?:The|He|She|It|They|This) [a-z])"
+    r"|T(?<=[a-z]{3}.)(?=he [a-z])"
 )
 
 
@@ -139,7 +140,7 @@ def _at_missing_spaces(text: str, passage: Passage) -> Iterator[Passage]:
     for found in _MISSING_SPACE.finditer(text, start, passage.place.stop):
         # An odd straight quotation mark opens the next sentence.
         opens = bool(found[1]) and (quotes + text.count('"', start, found.end())) % 2
-        stop = found.end() - opens
+        stop = found.end() - (opens or found[0] == "T")
         yield passage._replace(place=range(start, stop))
         quotes += text.count('"', start, stop)
         passage, start = passage._replace(starts_paragraph=False), stop
