@@ -135,5 +135,9 @@ def _main(arguments: Arguments) -> None:
     print(table([example for some in found for example in some]))
 
 
+def main(argv: Sequence[str] | None = None) -> int:
+    return command.run(_main, __doc__, [], argv, takes_paths=True)
+
+
 if __name__ == "__main__":
-    sys.exit(command.run(_main, __doc__, [], None, takes_paths=True))
+    sys.exit(main())

@@ -122,6 +122,10 @@ def test_a_subject_or_source_is_no_dateline(text):
             "the firm paid $ 5 million to its staff .",
         ),
         (
+            "the national health service ( nhs ) has hired more nurses .",
+            "the national health service has hired more nurses .",
+        ),
+        (
             "police have arrested a man in leeds , where he ran a shop .",
             "police have arrested a man in leeds",
         ),
@@ -191,6 +195,11 @@ def test_safe_cuts(text, shortened):
         "the laws are lifted and all crimes , including murder , become legal .",
         "the goals were set out in a proposal filed on friday .",
         "his brother was badly injured in the shooting and later died in a hospital .",
+        "analysts expect the army chief ann lee , who was a minister , to run .",
+        "the final will be between ann lee , who won last year , and bo day .",
+        "most voters believe he is kind , honest , and has a plan for the country .",
+        "the van was on its way to the airport late on sunday when it was raided .",
+        "the janata dal ( united ) leader has left the state for good .",
         # Quotations.
         "she said : “ we will sell the house in june , which is sad for us . ”",
     ],
@@ -210,6 +219,8 @@ def test_unsafe_cuts_are_not_made(text):
         ("ann left . prices rose . this upset many voters .", [1]),
         ("ann left . prices rose . the move upset many voters .", [1]),
         ("ann left . prices rose this year .", []),
+        ("ann left . it is aid or arms . officials feared the latter .", [1]),
+        ("ann left . prices rose . part of that is due to rain .", [1]),
         ("ann left . the bank of england met . loans fell , the bank said .", [1]),
         ("ann left . bob was convicted . the judge said he would be jailed .", [1]),
         ("ann left . bob lund stayed . prices rose . lund was ill .", [1]),
@@ -275,6 +286,7 @@ def test_a_pronoun_comes_with_its_antecedent_or_not_at_all():
         "in this photo from the army , troops march in a parade .",
         "water temperatures warmer than they should be .",
         "even more broken hopes and dreams .",
+        "the coach has said that he can send the .",
         "a blond saviour when america was mostly protestant .",
         "all set for #film in #varanasi in a @posh sari is the star .",
     ],
@@ -372,10 +384,9 @@ def test_what_only_looks_like_a_caption(text):
     assert text in summary(f"it rained today . {text}", text)
 
 
-def test_only_a_lead_that_reads_like_news_is_favoured():
-    rest = "six homes were lost in the town ."
-    for lead, kept in [("a dam broke today .", True), ("it was a dark day .", False)]:
-        assert (lead in summary(f"{lead} {rest}", rest, lead_bonus=1)) == kept
+def test_an_opening_that_has_lost_what_it_points_at_is_not_quoted():
+    first = "that is the message of the coach ."
+    assert first not in summary(f"get tough . {first} racists face bans .", first)
 
 
 def test_a_model_of_another_language_gets_whole_sentences():
@@ -405,7 +416,13 @@ def test_limits():
     assert summary(text, "road shut") == ["the road is still shut ."]
     assert len(summary(text, "road shut", min_words=12)) == 3
     assert len(summary(text, "road shut", min_words=12, sentences=1)) == 1
-    assert summary(text, liked, lead_bonus=1, sentences=1)[0].startswith("the dam")
+
+
+def test_the_lead_bonus_favours_the_main_news():
+    lead, rest = "a dam broke on monday , police said .", "six homes were lost ."
+    text, liked = f"{lead} {rest}", "dam broke monday six homes were lost"
+    assert summary(text, liked, sentences=1) == [rest]
+    assert summary(text, liked, lead_bonus=3, sentences=1) == [lead]
 
 
 @pytest.mark.parametrize(
@@ -421,15 +438,21 @@ def test_a_finished_summary_keeps_whole_sentences(limits, kept):
     assert list(limits.fitting([8, 4, 9])) == kept
 
 
+@pytest.mark.parametrize("judged", [False, True])
 @pytest.mark.parametrize("seed", range(10))
-def test_the_search_finds_what_trying_every_summary_finds(seed, monkeypatch):
+def test_the_search_finds_what_trying_every_summary_finds(seed, judged, monkeypatch):
     random = np.random.default_rng(seed)
     tokens = list(random.choice(list("abcdefghijkl"), 30))
     words = np.sort(random.random((30, COUNTS)) ** 3)[:, ::-1]
     importance = Importance(words, random.random(30) ** 4, 9.0)
     slots = [
-        Slot([Option(range(start, start + n), n, {}) for n in (6, 3)])
-        for start in range(0, 30, 6)
+        Slot(
+            [Option(range(6 * number, 6 * number + n), n, {}) for n in (6, 3)],
+            news=judged * random.random(),
+            cost=judged * 0.2 * random.random(),
+            refunds={n: 0.05 * random.random() for n in range(number) if judged},
+        )
+        for number in range(5)
     ]
 
     def worth(choice):
@@ -442,16 +465,24 @@ def test_the_search_finds_what_trying_every_summary_finds(seed, monkeypatch):
         for bigram in {tuple(tokens[i : i + 2]) for part in kept for i in part[:-1]}:
             places = [i for i in range(30) if tuple(tokens[i : i + 2]) == bigram]
             hits += selection.BIGRAM_WEIGHT * importance.bigrams[places].mean()
-        return hits / (counts.total() + selection.RECALL_WEIGHT * 9.0)
+        taken = {number: slots[number] for number, _ in choice}
+        has_news = 1 - np.prod([1 - slot.news for slot in taken.values()])
+        cost = sum(
+            slot.cost - sum(slot.refunds.get(number, 0) for number in taken)
+            for slot in taken.values()
+        )
+        f_measure = hits / (counts.total() + selection.RECALL_WEIGHT * 9.0)
+        return f_measure * (1 + 0.5 * has_news) * np.exp(-cost)
 
     best = max(
         worth([(slot, pick) for slot, pick in enumerate(picks) if pick >= 0])
         for picks in itertools.product([-1, 0, 1], repeat=5)
     )
-    found = selection.select(slots, tokens, importance, Limits())
-    assert worth(found) >= 0.98 * best
+    if not judged:  # Pruning cannot foresee a refund, and so may lose more.
+        found = selection.select(slots, tokens, importance, Limits())
+        assert worth(found) >= 0.98 * best
     monkeypatch.setattr(selection, "PER_BAND", 3**5)  # Nothing is pruned.
-    found = selection.select(slots, tokens, importance, Limits())
+    found = selection.select(slots, tokens, importance, Limits(), 0.5)
     assert worth(found) == pytest.approx(best)
 
 

@@ -277,3 +277,26 @@ def test_notes_without_periods_are_all_body():
 )
 def test_other_languages_are_told_from_english(foreign):
     assert not language.is_english(foreign)
+
+
+@pytest.mark.parametrize(
+    ("text", "passages"),
+    [
+        (
+            "It is big in the UK.Police shut it.",
+            ["It is big in the UK.", "Police shut it."],
+        ),
+        (
+            "It ended. Long protestThe men left.",
+            ["It ended. Long protest", "The men left."],
+        ),
+        (
+            "She flew easyJet to see ASP.NET fans.",
+            ["She flew easyJet to see ASP.NET fans."],
+        ),
+    ],
+)
+def test_lost_line_breaks(text, passages):
+    assert [
+        text[p.place.start : p.place.stop] for p in layout.passages(text)
+    ] == passages
